@@ -1,0 +1,1 @@
+"""Pipelines and webs for blindmark, which finds them through entry points."""

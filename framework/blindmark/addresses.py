@@ -1,0 +1,144 @@
+"""Decides when two addresses are one page, or one site."""
+
+import base64
+import fnmatch
+import re
+from collections.abc import Iterable
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, NamedTuple
+from urllib.parse import parse_qsl, unquote
+
+from ada_url import URL
+
+from blindmark.digests import digest
+from blindmark.models.web import AddressRules, Wrapper
+
+if TYPE_CHECKING:
+    from tldextract import TLDExtract
+
+MAX_ADDRESS_CHARS = 16_000
+_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
+_ENCODED = re.compile(r"https?%(?:25)*3a", re.IGNORECASE)
+
+
+class Address(NamedTuple):
+    """What is left of a URL without its spelling. Equal addresses are one page."""
+
+    host: str
+    rest: str
+
+    def __str__(self) -> str:
+        return self.host + self.rest
+
+    @property
+    def site(self) -> str:
+        return _site(self.host)
+
+    def within(self, host: str) -> bool:
+        return self.host == host or self.host.endswith("." + host)
+
+
+@cache
+def _suffixes() -> "TLDExtract":
+    from tldextract import TLDExtract
+
+    return TLDExtract(suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True)
+
+
+@lru_cache(maxsize=4096)
+def _site(host: str) -> str:
+    parts = _suffixes()(host)
+    if parts.ipv4 or parts.ipv6:
+        return host
+    # A suffix that the list lacks, such as .example, is taken to be one label.
+    return parts.top_domain_under_public_suffix or ".".join(host.split(".")[-2:])
+
+
+def _globs(patterns: Iterable[str]) -> re.Pattern[str]:
+    return re.compile("|".join(map(fnmatch.translate, patterns)) or "(?!)", re.IGNORECASE)
+
+
+def _parse(text: str) -> URL | None:
+    text = text.strip()
+    while _ENCODED.match(text):
+        text = unquote(text)
+    try:
+        url = URL(text if _SCHEME.match(text) else "https://" + text.lstrip("/"))
+    except ValueError:
+        return None
+    return url if url.hostname else None
+
+
+class Addresses:
+    """Applies a spec's address rules."""
+
+    def __init__(self, rules: AddressRules) -> None:
+        ignored = rules.ignore.values()
+        self._rules = rules
+        self._prefixes = _globs(name.rstrip(".") for each in ignored for name in each.host_prefixes)
+        self._last_segments = _globs(name for each in ignored for name in each.last_segments)
+        self._parameters = _globs(
+            name if "=" in name else name + "=*" for each in ignored for name in each.parameters
+        )
+        self._wrappers = [(_globs(wrapper.hosts), wrapper) for wrapper in rules.wrappers.values()]
+        self._wrapping = _globs(host for wrapper in rules.wrappers.values() for host in wrapper.hosts)
+        self.of = lru_cache(maxsize=32_768)(self._of)
+
+    @property
+    def digest(self) -> str:
+        return digest(self._rules.model_dump())
+
+    def _of(self, text: str) -> Address | None:
+        """The address of the page that a URL shows, or None where the text is no URL."""
+        url = _parse(text) if len(text) <= MAX_ADDRESS_CHARS else None
+        if url is None:
+            return None
+        # Bounded, since a user's own pattern need not shorten the address.
+        for _ in range(MAX_ADDRESS_CHARS // 10):
+            if (inner := self._unwrap(url)) is None:
+                break
+            url = inner
+        segments = [segment for segment in unquote(url.pathname).split("/") if segment]
+        while segments and self._last_segments.match(segments[-1]):
+            segments.pop()
+        pairs = {f"{name}={value}" for name, value in parse_qsl(url.search[1:], keep_blank_values=True)}
+        query = "&".join(sorted(pair for pair in pairs if not self._parameters.match(pair)))
+        port = "" if url.port in ("", "80", "443") else ":" + url.port
+        return Address(self._host(url), f"{port}/{'/'.join(segments)}{'?' if query else ''}{query}")
+
+    def _host(self, url: URL) -> str:
+        labels = url.hostname.lower().rstrip(".").split(".")
+        while len(labels) > 2 and self._prefixes.match(labels[0]):
+            del labels[0]
+        return ".".join(labels)
+
+    def _unwrap(self, url: URL) -> URL | None:
+        host = self._host(url)
+        if not self._wrapping.match(host):
+            return None
+        for hosts, wrapper in self._wrappers:
+            for text in _wrapped(url, wrapper) if hosts.match(host) else ():
+                inner = _parse(text)
+                if inner is not None and ("." in inner.hostname or _SCHEME.match(text)):
+                    return inner
+        return None
+
+
+def _wrapped(url: URL, wrapper: Wrapper) -> Iterable[str]:
+    if wrapper.encoding == "dashed-host":
+        label = next(label for label in url.hostname.split(".") if "-" in label or label != "www")
+        yield "-".join(part.replace("-", ".") for part in label.split("--")) + url.pathname + url.search
+        return
+    places = [url.pathname + url.search]
+    if wrapper.parameters:
+        places = [value for name, value in parse_qsl(url.search[1:]) if name in wrapper.parameters]
+    for place in places:
+        if not (match := re.match(wrapper.pattern, place)) or not match[1]:
+            continue
+        if wrapper.encoding == "plain":
+            yield match[1]
+            continue
+        try:
+            yield base64.urlsafe_b64decode(match[1] + "==").decode()
+        except ValueError:
+            continue

@@ -1,0 +1,81 @@
+"""The one error type that users see."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Self
+
+MOST_LISTED = 20
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Something wrong with a spec or an input: where it is, what it is, and what to do."""
+
+    place: str
+    cause: str
+    fix: str
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.cause.rstrip('.')}. {self.fix}"
+
+
+class BlindmarkError(Exception):
+    """A spec or an input can't be used. `problems` holds all that were found."""
+
+    def __init__(self, place: str | Path, cause: str, fix: str, *more: Problem) -> None:
+        super().__init__(place, cause, fix, *more)
+        self.problems = (Problem(at(place) if isinstance(place, Path) else place, cause, fix), *more)
+
+    @classmethod
+    def of(cls, problems: Iterable[Problem]) -> Self:
+        first, *more = dict.fromkeys(problems)
+        return cls(first.place, first.cause, first.fix, *more)
+
+    def __str__(self) -> str:
+        lines = [str(problem) for problem in self.problems[:MOST_LISTED]]
+        if len(self.problems) > MOST_LISTED:
+            lines.append(f"… and {len(self.problems) - MOST_LISTED} more.")
+        return "\n".join(lines)
+
+
+class SettingError(Exception):
+    """A wrong setting, raised where its file and line are unknown. The spec adds them."""
+
+    def __init__(self, path: tuple[str | int, ...], cause: str, fix: str) -> None:
+        super().__init__(path, cause, fix)
+        self.path, self.cause, self.fix = path, cause, fix
+
+    def __str__(self) -> str:
+        return f"{'.'.join(map(str, self.path))}: {self.cause}. {self.fix}"
+
+
+def at(path: Path, line: int | None = None) -> str:
+    """A file's place as users would type it: relative where it lies below the working folder."""
+    here = Path.cwd()
+    shown = path.relative_to(here) if path.is_relative_to(here) else path
+    return f"{shown}:{line}" if line else str(shown)
+
+
+def suggest(name: object, valid: Iterable[str]) -> str:
+    """The fix for a name that is not among the valid ones."""
+    names = {each.casefold(): each for each in valid}
+    if close := get_close_matches(str(name)[:100].casefold(), names, n=1):
+        return f'Did you mean "{names[close[0]]}"?'
+    return f"Use one of: {some(names.values(), 15)}." if names else "Remove it."
+
+
+def some(items: Iterable[object], most: int = 5) -> str:
+    """The first few of a list, and how many follow."""
+    names = [str(item) for item in items]
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def clip(value: object, most: int = 80) -> str:
+    text = str(value)
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

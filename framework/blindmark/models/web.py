@@ -1,0 +1,136 @@
+"""The blindfold, and the web behind it."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from blindmark.models.base import Model, Percentage
+
+
+class Blindfold(Model):
+    """What is kept from the pipeline."""
+
+    withhold: Literal["page", "site", "none", "all"] = "page"
+    """The source pages, or their whole sites. "none" and "all" are controls."""
+    copies: Percentage | Literal[False] = False
+    """Also withhold pages that hold this share of a source page's word 5-grams, such as "80%"."""
+    report_copies: Percentage | Literal[False] = False
+    """Where copies are allowed, report the answers that cite a page with this share."""
+    cited: bool = False
+    """Also withhold every page that the record cites."""
+    sites: list[str] = []
+    """Sites to withhold in every case, with their subdomains, such as the catalogue's own."""
+    citations: bool = False
+    """Whether the task carries the record's citations."""
+    hide: Literal["sampled", "field"] = "sampled"
+    """Hide every sampled field of the record, or the case's field alone."""
+    hide_with: dict[str, list[str]] = {}
+    """For each field, the record's other values that would give it away."""
+
+
+class Ignored(Model):
+    """Parts of an address that don't make it another page. `*` stands for any text."""
+
+    host_prefixes: list[str] = []
+    """Leading labels of the host, such as "www"."""
+    last_segments: list[str] = []
+    """Last segments of the path, such as "index.*"."""
+    parameters: list[str] = []
+    """Query parameters, by name ("utm_*") or with a value ("m=1")."""
+
+
+class Wrapper(Model):
+    """An archive, cache, proxy or redirector whose addresses hold another address."""
+
+    hosts: list[str]
+    """Its hosts. `*` stands for any text."""
+    parameters: list[str] = []
+    """The query parameters that may hold the address. Left out: it is in the path."""
+    pattern: str = "(.+)"
+    """A regular expression for the parameter, or for the path and query. Its first group is the address."""
+    encoding: Literal["plain", "base64", "dashed-host"] = "plain"
+    """How the address is written. "dashed-host": the first label is the host, with dashes for dots."""
+
+
+class AddressRules(Model):
+    """When two addresses are one page. Add rules under names of your own."""
+
+    ignore: dict[str, Ignored] = {}
+    """Sets of parts to ignore."""
+    wrappers: dict[str, Wrapper] = {}
+    """Services to see through."""
+
+
+class SearchService(Model):
+    """A search API that answers in JSON. In its request, `{query}`, `{limit}` and `{page}` are filled in."""
+
+    url: str
+    """Where to send the request."""
+    method: Literal["GET", "POST"] = "GET"
+    """The HTTP method."""
+    headers: dict[str, str] = {}
+    """Request headers. Name keys as `${VAR}`."""
+    parameters: dict[str, Any] = {}
+    """Query parameters."""
+    body: dict[str, Any] = {}
+    """The JSON body."""
+    results: str = "results"
+    """The JMESPath of the result list in the reply. Nothing else of the reply is passed on."""
+    result_url: str = "url"
+    """The JMESPath of a result's address."""
+    result_title: str = "title"
+    """The JMESPath of a result's title."""
+    result_content: str = "content"
+    """The JMESPath of a result's snippet."""
+    failure: str | None = None
+    """A JMESPath that finds something in a reply which means that the search failed."""
+    max_limit: int = Field(20, ge=1)
+    """The most results that one request may ask for."""
+    first_page: int = 1
+    """The number of the first page of results."""
+    max_pages: int = Field(3, ge=1)
+    """The most pages to ask for, where the request holds `{page}`."""
+
+
+class Fetching(Model):
+    """Limits on fetching live pages."""
+
+    max_bytes: int = Field(10_000_000, ge=1)
+    """The largest page, after decompression."""
+    timeout: float = Field(20, gt=0)
+    """Seconds for one request, from start to last byte."""
+    max_redirects: int = Field(5, ge=0)
+    """The most redirects to follow."""
+    retries: int = Field(2, ge=0, le=10)
+    """Further tries after a 429, a 5xx or a broken connection."""
+    schemes: list[Literal["http", "https"]] = ["http", "https"]
+    """The schemes that may be fetched."""
+    allow_private: bool | list[str] = False
+    """Allow loopback and private addresses: all of them, or the listed hosts and networks."""
+    check_hits: bool = True
+    """Fetch each search hit before showing it, to catch redirects to a withheld page and its copies."""
+    user_agent: str = "blindmark"
+    """The User-Agent header."""
+
+
+class WebSpec(Model):
+    """What the pipeline searches, through the blindfold. An empty table offers `screen` alone."""
+
+    corpus: str | None = None
+    """Stored pages: JSON Lines (gzipped or not), a folder of HTML, or WARC."""
+    search: SearchService | None = None
+    """A live search service. Pages are then fetched live too."""
+    fetch: Fetching = Fetching()
+    """Limits on fetching live pages."""
+    record: str | None = None
+    """A WARC file to add all live replies to."""
+    replay: str | None = None
+    """A recorded WARC file to answer from. It takes the place of `record`."""
+    on_miss: Literal["fail", "live"] = "fail"
+    """What a request that `replay` doesn't hold does: make the case an error, or go live."""
+    mcp: bool = False
+    """Add `web.mcp` to each task: one URL that serves the same as MCP tools. Needs the `mcp` extra."""
+    host: str = "127.0.0.1"
+    """The address that the gateway binds to."""
+    public_host: str | None = None
+    """The name under which a pipeline on another machine reaches the gateway."""

@@ -1,0 +1,9 @@
+"""blindmark's data: built-in specs, presets, JSON Schemas and the starter project."""
+
+from pathlib import Path
+
+_HERE = Path(__file__).resolve().parent
+BUILTIN = _HERE / "builtin"
+PRESETS = _HERE / "presets"
+SCHEMAS = _HERE / "schemas"
+STARTER = _HERE / "starter"
