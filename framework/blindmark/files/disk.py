@@ -46,9 +46,9 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
 
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
     best = from_bytes(read_bytes(path, limit), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
-    if best is None:
+    if best is None or "\0" in (text := str(best)):
         raise BlindmarkError(path, "not text in UTF-8, UTF-16 or Windows-1252", "Save it as UTF-8.")
-    return str(best)
+    return text
 
 
 def write_whole(path: Path, content: str | bytes) -> None:

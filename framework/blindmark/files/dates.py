@@ -1,0 +1,88 @@
+"""Dates as people write them. A part that isn't written stays unknown."""
+
+import re
+from datetime import UTC, date, datetime
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
+
+from blindmark.models.rules import DateOrder
+
+_TIME = r"(?:[ T,]+(?P<time>\d{1,2}:\d\d.*))?"
+_NUMERIC = re.compile(rf"(?P<a>\d{{1,2}})(?P<mark>[./-]) ?(?P<b>\d{{1,2}})(?P=mark) ?(?P<year>\d{{4}}|\d\d){_TIME}")
+_YEAR_MONTH = re.compile(r"(?P<year>\d{4})(?:[./-](?P<month>\d{1,2}))?|(?P<month2>\d{1,2})[./-](?P<year2>\d{4})")
+_GERMAN = "Januar Februar März April Mai Juni Juli August September Oktober November Dezember"
+
+
+class Day(NamedTuple):
+    year: int
+    month: int | None = None
+    day: int | None = None
+
+
+class AmbiguousDate(ValueError):
+    fix = 'Set date_order = "day-first" or "month-first" at the top of the spec.'
+
+
+@cache
+def _parser() -> Any:
+    from dateutil import parser
+
+    class Names(parser.parserinfo):  # type: ignore[misc]
+        MONTHS = [  # noqa: RUF012
+            (*english, german, german[:3], *(["Mrz"] if german == "März" else []))
+            for english, german in zip(parser.parserinfo.MONTHS, _GERMAN.split(), strict=True)
+        ]
+
+    return parser.parser(Names())
+
+
+def _by_library(text: str) -> tuple[datetime, Day]:
+    """Parse twice with other defaults: the parts that come out alike were written."""
+    try:
+        one, two = (
+            _parser().parse(text, default=default, tzinfos=lambda name, offset: offset)
+            for default in (datetime(2000, 1, 1), datetime(2004, 3, 3))
+        )
+    except (OverflowError, ArithmeticError, TypeError) as error:
+        raise ValueError(text) from error
+    if one.year != two.year:
+        raise ValueError(text)
+    month = one.month if one.month == two.month else None
+    return one, Day(one.year, month, one.day if month and one.day == two.day else None)
+
+
+@lru_cache(maxsize=4096)
+def read_date(text: str, order: DateOrder | None) -> tuple[datetime, Day]:
+    """The moment that a text names, and which parts of its day it gave. Raises ValueError."""
+    text = " ".join(text.split())
+    if len(text) > 60:
+        raise ValueError(text)
+    if match := _YEAR_MONTH.fullmatch(text):
+        year, month = int(match["year"] or match["year2"]), match["month"] or match["month2"]
+        return datetime(year, int(month or 1), 1), Day(year, int(month) if month else None)
+    if match := _NUMERIC.fullmatch(text):
+        text = _year_first(match, order)
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        # Only a month's name or a leading year leaves no doubt about the order.
+        if not re.search(r"[^\W\d_]{3}|^\d{4}[./-]\d\d?[./-]\d", text) or re.search(r"\d/\d\d?/\d{4}", text):
+            raise
+        return _by_library(text)
+    return moment, Day(moment.year, moment.month, moment.day)
+
+
+def _year_first(match: re.Match[str], order: DateOrder | None) -> str:
+    day, month, year = int(match["a"]), int(match["b"]), int(match["year"])
+    if order is None and match["mark"] != "." and day != month and max(day, month) <= 12:
+        raise AmbiguousDate(match[0])
+    if match["mark"] != "." and (order == "month-first" or (order is None and month > 12)):
+        day, month = month, day
+    if len(match["year"]) == 2:
+        year += 2000 if year < 69 else 1900
+    return f"{date(year, month, day).isoformat()} {match['time'] or ''}".strip()
+
+
+def latest_day(moment: datetime) -> date:
+    """The later of a moment's own day and its day in UTC, so that no zone makes an edit look older."""
+    return max(moment.date(), moment.astimezone(UTC).date()) if moment.tzinfo else moment.date()

@@ -1,0 +1,150 @@
+"""From a spec file to a checked Spec that knows where each setting came from."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from copy import deepcopy
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from blindmark.errors import BlindmarkError, Problem, SettingError
+from blindmark.models.spec import Spec
+from blindmark.spec.consistency import from_pydantic, inconsistencies
+from blindmark.spec.layers import KeyPath, Layer, holds, read_layers
+from blindmark.spec.merge import merge
+from blindmark.spec.schema import violations
+
+
+@dataclass(frozen=True)
+class SpecFile:
+    """A spec, resolved from the files that it extends."""
+
+    spec: Spec
+    data: dict[str, Any]
+    """The merged settings as JSON data, with absolute paths and without defaults."""
+    layers: list[Layer]
+    merged: list[dict[str, Any]]
+    """The settings after each layer."""
+
+    @property
+    def path(self) -> Path:
+        return self.layers[-1].path
+
+    @contextmanager
+    def placing(self) -> Iterator[None]:
+        """Give a SettingError raised inside its file and line."""
+        try:
+            yield
+        except SettingError as error:
+            raise BlindmarkError.of([_placed(self.layers, error)]) from None
+
+    def require(self, table: str, fix: str) -> None:
+        if not getattr(self.spec, table):
+            raise BlindmarkError(self.path, f"the spec has no [{table}]", fix)
+
+    @cached_property
+    def _owner_index(self) -> int:
+        for index in range(len(self.layers) - 1, 0, -1):
+            layer, now, before = self.layers[index], self.merged[index], self.merged[index - 1]
+            renamed = now.get("fields", {}).keys() != before.get("fields", {}).keys()
+            if not layer.builtin and (renamed or layer.data.keys() & {"key", "sample"}):
+                return index
+        return len(self.layers) - 1 if self.layers[0].builtin else 0
+
+    @cached_property
+    def owner(self) -> "SpecFile":
+        """The spec under whose rules the key is admitted, so that all specs that share a sample draw alike."""
+        if (path := self.layers[self._owner_index].path) != self.path:
+            # A fragment that can't stand alone has no rules of its own.
+            with suppress(BlindmarkError):
+                if _draw((alone := load_spec(path)).data) == _draw(self.data):
+                    return alone
+        return self
+
+    @cached_property
+    def sample_path(self) -> Path:
+        owner = self.layers[self._owner_index].path
+        for layer, merged in zip(reversed(self.layers), reversed(self.merged), strict=True):
+            if holds(layer.data, ("sample", "file")):
+                # An inherited file holds the parent's own sample, which another draw must not replace.
+                if "key" in merged and "fields" in merged and _draw(merged) != _draw(self.data):
+                    break
+                return Path(merged["sample"]["file"])
+        return owner.with_name(f"{owner.stem}.sample.json")
+
+    @property
+    def runs_path(self) -> Path:
+        return Path(self.spec.runs) if self.spec.runs else self.layers[self._owner_index].path.parent / "runs"
+
+
+def _draw(data: dict[str, Any]) -> tuple[Any, ...]:
+    sample = {key: value for key, value in data.get("sample", {}).items() if key != "file"}
+    return data.get("key"), sample, set(data.get("fields", {}))
+
+
+def _placed(layers: list[Layer], error: SettingError, key: KeyPath | None = None) -> Problem:
+    """The error at the last file that sets its key or, failing that, the nearest table above it."""
+    key = key or error.path
+    while key and not any(holds(layer.data, key) for layer in layers if not layer.builtin):
+        key = key[:-1]
+    layer = next(layer for layer in reversed(layers) if holds(layer.data, key))
+    dotted = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in error.path)[1:]
+    return Problem(layer.place(key), f"{dotted}: {error.cause}" if dotted else error.cause, error.fix)
+
+
+def _drop(data: dict[str, Any], key: KeyPath) -> KeyPath:
+    """Take a faulty setting out, or the list that holds it, so that the rest can still be checked."""
+    key = key[: next((index for index, step in enumerate(key) if isinstance(step, int)), len(key))]
+    while key and not holds(data, key):
+        key = key[:-1]
+    if key:
+        table: Any = data
+        for step in key[:-1]:
+            table = table[step]
+        del table[key[-1]]
+    return key
+
+
+def _follows(error: SettingError, dropped: list[KeyPath]) -> bool:
+    """Whether an error may only be the absence of a setting that was taken out."""
+    for key in dropped:
+        lacking = "missing" in error.cause or "needs" in error.cause
+        if lacking and error.path == key[: len(error.path)] and len(key) <= len(error.path) + 1:
+            return True
+        if len(key) == 2 and (f'"{key[1]}"' in error.cause or (key[0] == "outcomes" and "a gap" in error.cause)):
+            return True
+    return False
+
+
+def load_spec(path: str | Path) -> SpecFile:
+    """Read a spec and all it extends. Raises BlindmarkError with every problem found."""
+    layers = read_layers(Path(path))
+    problems: list[Problem] = []
+    dropped: list[KeyPath] = []
+    merged: list[dict[str, Any]] = []
+    for layer in layers:
+        data = deepcopy(layer.data)
+        for error, key in [] if layer.builtin else list(violations(data)):
+            problems.append(_placed([layer], error, key))
+            if holds(data, key):
+                dropped.append(_drop(data, key))
+        data, missed = merge(merged[-1] if merged else {}, layer, data)
+        problems += (_placed([layer], error) for error in missed)
+        merged.append(data)
+
+    data = deepcopy(merged[-1])
+    while True:
+        try:
+            spec = Spec.model_validate(data)
+            break
+        except ValidationError as invalid:
+            errors = {error.path: error for error in map(from_pydantic, reversed(invalid.errors()))}
+        problems += (_placed(layers, error) for error in reversed(errors.values()) if not _follows(error, dropped))
+        dropped += (_drop(data, key) for key in errors if holds(data, key[:1]))
+    problems += (_placed(layers, error) for error in inconsistencies(spec) if not _follows(error, dropped))
+    if problems:
+        raise BlindmarkError.of(problems)
+    return SpecFile(spec, merged[-1], layers, merged)

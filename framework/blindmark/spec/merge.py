@@ -1,0 +1,79 @@
+"""Lays one spec file over those before it."""
+
+import os
+from collections.abc import Callable
+from copy import deepcopy
+from typing import Any
+
+from blindmark.environment import Environment
+from blindmark.errors import BlindmarkError, SettingError, suggest
+from blindmark.models.spec import REMOVABLE
+from blindmark.spec.layers import KeyPath, Layer, holds
+
+# The settings that name files. A resolved spec holds them as absolute paths.
+LOCATIONS: tuple[tuple[str, ...], ...] = (
+    ("runs",),
+    ("key", "records"),
+    ("key", "log"),
+    ("key", "pages"),
+    ("sample", "file"),
+    ("sample", "exclude_samples"),
+    ("web", "corpus"),
+    ("web", "record"),
+    ("web", "replay"),
+    ("pipeline", "file"),
+    ("pipeline", "folder"),
+)
+
+
+def relocate(data: dict[str, Any], change: Callable[[str, KeyPath], str]) -> dict[str, Any]:
+    """A copy of spec data with `change` applied to every file's path."""
+    data = deepcopy(data)
+    for key in LOCATIONS:
+        if holds(data, key):
+            table = data[key[0]] if len(key) > 1 else data
+            value = table[key[-1]]
+            if value is not None:
+                table[key[-1]] = [change(each, key) for each in value] if isinstance(value, list) else change(value, key)
+    return data
+
+
+def _anchored(layer: Layer, data: dict[str, Any]) -> dict[str, Any]:
+    def absolute(name: str, key: KeyPath) -> str:
+        try:
+            return os.path.normpath(layer.path.parent / os.path.expanduser(Environment().expand(name, key)))  # noqa: PTH111
+        except SettingError as error:
+            raise BlindmarkError(layer.place(key), error.cause, error.fix) from None
+
+    data = relocate(data, absolute)
+    data.pop("extends", None)
+    if data.get("pipeline", {}).keys() & {"command", "target"}:
+        data["pipeline"].setdefault("folder", str(layer.path.parent))
+    return data
+
+
+def _deep(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
+    return base | {
+        key: _deep(base[key], value) if isinstance(value, dict) and isinstance(base.get(key), dict) else value
+        for key, value in over.items()
+    }
+
+
+def merge(base: dict[str, Any], layer: Layer, data: dict[str, Any]) -> tuple[dict[str, Any], list[SettingError]]:
+    """`base` with a layer's `data` laid over it, and the removals that found nothing to remove."""
+    data, base, missed = _anchored(layer, data), dict(base), []
+    for table, key in (("pipeline", "adapter"), ("pipeline", "via")):
+        inherited = base.get(table, {}).get(key)
+        if inherited and data.get(table, {}).get(key, inherited) != inherited:
+            base[table] = {"adapter": base[table]["adapter"]} if key == "via" else {}
+    # A file that names another web leaves the inherited one behind.
+    for named, dropped in (("corpus", ("search", "record", "replay")), ("search", ("corpus",)), ("replay", ("corpus",))):
+        if named in data.get("web", {}):
+            base["web"] = {key: value for key, value in base.get("web", {}).items() if key not in dropped}
+    merged = _deep(base, data)
+    for table in REMOVABLE:
+        for name in [name for name, entry in data.get(table, {}).items() if entry is False]:
+            merged[table] = {key: entry for key, entry in merged[table].items() if key != name}
+            if name not in base.get(table, {}):
+                missed.append(SettingError((table, name), "nothing to remove", suggest(name, base.get(table, {}))))
+    return merged, missed

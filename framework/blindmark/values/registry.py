@@ -1,0 +1,43 @@
+"""Builds each field's kind from the spec."""
+
+from blindmark import plugins
+from blindmark.errors import SettingError, suggest
+from blindmark.models.rules import FieldRules, FieldSpec
+from blindmark.values.dates import Date
+from blindmark.values.kind import Declared, Kind
+from blindmark.values.lists import ListOf
+from blindmark.values.quantity import PlainNumber, Quantity
+from blindmark.values.words import Boolean, Choice, Text
+
+_BUILT_IN: dict[str, type[Kind]] = {
+    "quantity": Quantity,
+    "number": PlainNumber,
+    "text": Text,
+    "choice": Choice,
+    "boolean": Boolean,
+    "date": Date,
+    "list": ListOf,
+}
+
+
+def kind_class(rules: FieldRules, type_name: str) -> type[Kind]:
+    name = rules.types[type_name].kind
+    if name in _BUILT_IN:
+        return _BUILT_IN[name]
+    if name not in (added := plugins.names(plugins.KINDS)):
+        fix = suggest(name, [*_BUILT_IN, *added])
+        raise SettingError(("types", type_name, "kind"), f'unknown kind "{name}"', fix)
+    found: type[Kind] = plugins.load(plugins.KINDS, name)
+    return found
+
+
+def kind_of(rules: FieldRules, name: str, field: FieldSpec, *, admitted: bool = False) -> Kind:
+    if field.type not in rules.types:
+        fix = suggest(field.type, rules.types) + ' More types come with extends = "builtin:types".'
+        raise SettingError(("fields", name, "type"), f'unknown type "{field.type}"', fix)
+    declared = Declared(name, field, rules, lambda inner: kind_of(rules, name, inner, admitted=admitted), admitted)
+    return kind_class(rules, field.type)(declared)
+
+
+def kinds_of(rules: FieldRules, *, admitted: bool = False) -> dict[str, Kind]:
+    return {name: kind_of(rules, name, field, admitted=admitted) for name, field in rules.fields.items()}

@@ -1,0 +1,56 @@
+"""How far an answer may be from the held amount."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from typing import NamedTuple
+
+from blindmark.errors import SettingError
+from blindmark.models.base import Number, share
+from blindmark.models.rules import Band, Tolerance
+from blindmark.values.kind import Declared
+
+Path = tuple[str | int, ...]
+
+
+class Margin(NamedTuple):
+    """The tolerance for held amounts up to a size. None stands for what the spec leaves out."""
+
+    up_to: Fraction | None
+    relative: Fraction | None
+    absolute: Fraction | None
+
+    def around(self, held: Fraction) -> Fraction:
+        return max(abs(held) * (self.relative or 0), self.absolute or Fraction(0))
+
+
+def margins(
+    declared: Declared, size: Callable[[Number, Path], Fraction], span: Callable[[Number, Path], Fraction]
+) -> tuple[Margin, ...]:
+    """A field's margins, smallest band first. `size` reads an amount, and `span` a difference."""
+
+    def margin(given: Band | Tolerance, path: Path) -> Margin:
+        up_to = given.up_to if isinstance(given, Band) else None
+        return Margin(
+            None if up_to is None else size(up_to, (*path, "up_to")),
+            None if given.relative is None else share(given.relative),
+            None if given.absolute is None else span(given.absolute, (*path, "absolute")),
+        )
+
+    def bands(given: Tolerance, path: Path) -> list[Margin]:
+        found = [margin(band, (*path, "bands", index)) for index, band in enumerate(given.bands or [])]
+        for index, (lower, upper) in enumerate(zip(found, found[1:], strict=False), 1):
+            if lower.up_to is None or (upper.up_to is not None and upper.up_to <= lower.up_to):
+                fix = "List bands by rising `up_to`, and leave it out of the last one only."
+                raise SettingError((*path, "bands", index), "this band can never apply", fix)
+        return found
+
+    of_type, of_field = ("types", declared.field.type, "tolerance"), ("fields", declared.name, "tolerance")
+    own = margin(declared.field.tolerance, of_field)
+
+    def overridden(base: Margin) -> Margin:
+        return Margin(*(theirs if mine is None else mine for mine, theirs in zip(own, base, strict=True)))
+
+    rest = overridden(margin(declared.type.tolerance, of_type))
+    if declared.field.tolerance.bands is not None:
+        return (*bands(declared.field.tolerance, of_field), rest)
+    return (*map(overridden, bands(declared.type.tolerance, of_type)), rest)
