@@ -84,6 +84,8 @@ class SearchService(Model):
     """The JMESPath of a result's snippet."""
     failure: str | None = None
     """A JMESPath that finds something in a reply which means that the search failed."""
+    empty: str | None = None
+    """A JMESPath that finds something in a reply which leaves out the list because nothing was found."""
     max_limit: int = Field(20, ge=1)
     """The most results that one request may ask for."""
     first_page: int = 1
@@ -97,12 +99,16 @@ class Fetching(Model):
 
     max_bytes: int = Field(10_000_000, ge=1)
     """The largest page, after decompression."""
-    timeout: float = Field(20, gt=0)
+    timeout: float = Field(20, gt=0, le=3600)
     """Seconds for one request, from start to last byte."""
     max_redirects: int = Field(5, ge=0)
     """The most redirects to follow."""
     retries: int = Field(2, ge=0, le=10)
     """Further tries after a 429, a 5xx or a broken connection."""
+    backoff: float = Field(1, ge=0, le=600)
+    """Seconds before the first further try. They double with each one."""
+    max_wait: float = Field(30, ge=0, le=600)
+    """The longest wait between tries, in seconds, whatever Retry-After asks for."""
     schemes: list[Literal["http", "https"]] = ["http", "https"]
     """The schemes that may be fetched."""
     allow_private: bool | list[str] = False

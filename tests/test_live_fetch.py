@@ -1,0 +1,230 @@
+import gzip
+import shutil
+import ssl
+import subprocess
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from blindmark.errors import SettingError
+from blindmark.protocol import Page
+from blindmark_adapters.live.cache import HopCache
+from blindmark_adapters.live.reach import Reach, is_public
+from live_servers import hang_up, in_turn, live_web, pdf, redirect, reply, serving
+
+
+@pytest.fixture
+def server():
+    with serving() as running:
+        yield running
+
+
+def test_a_page_carries_every_hop_and_its_canonical_link(server):
+    server.routes = {
+        "/short": redirect("/middle", 301),
+        "/middle": redirect(f"{server.url}/end#specs"),
+        "/end": reply('<title>X1</title><link rel="canonical" href="/x1">Weight: 771 g'),
+    }
+    page = live_web().fetch(f"{server.url}/short", [])
+    assert (page.url, page.title, page.text) == (f"{server.url}/end", "X1", "Weight: 771 g")
+    assert page.aliases == tuple(f"{server.url}/{path}" for path in ("short", "middle", "end", "x1"))
+
+
+def test_a_data_sheet_served_as_a_download_is_read(server):
+    server.routes["/sheet"] = reply(pdf("Weight: 771 g"), Content_Type="application/octet-stream")
+    assert live_web().fetch(f"{server.url}/sheet", []).text == "Weight: 771 g"
+
+
+@pytest.mark.parametrize(
+    "route",
+    [
+        reply("Gone", 404),
+        reply("Prove that you are human", 202),
+        reply(b"\x89PNG", Content_Type="image/png"),
+        reply("cut short", Content_Length=500),
+        reply("not gzip", Content_Encoding="gzip"),
+        reply(gzip.compress(b"cut short" * 50)[:-12], Content_Encoding="gzip"),
+        reply(status=302),
+        redirect("/page"),
+        redirect("http://[broken"),
+        redirect("data:text/plain,771"),
+        hang_up,
+    ],
+)
+def test_any_failure_gives_no_page(server, route):
+    server.routes["/page"] = route
+    assert live_web().fetch(f"{server.url}/page", []) is None
+
+
+@pytest.mark.parametrize("url", ["", "no address", "http://", "data:text/plain,771", "http://\ud800/"])
+def test_what_is_no_web_address_gives_no_page(server, url):
+    assert live_web().fetch(url, []) is None
+
+
+def test_other_schemes_are_never_requested(server, tmp_path):
+    (file := tmp_path / "page.html").write_text("Weight: 771 g")
+    assert live_web().fetch(file.as_uri(), []) is None
+    assert live_web({"schemes": ["https"]}).fetch(server.url, []) is None
+    assert server.seen == []
+
+
+def test_redirects_are_limited(server):
+    server.routes = {"/a": redirect("/b"), "/b": redirect("/c"), "/c": reply("here")}
+    assert live_web({"max_redirects": 1}).fetch(f"{server.url}/a", []) is None
+    assert live_web({"max_redirects": 2}).fetch(f"{server.url}/a", []).text == "here"
+
+
+def test_the_size_limit_counts_bytes_after_decompression(server):
+    for size in (1000, 1001):
+        server.routes[f"/plain{size}"] = reply("a" * size)
+        server.routes[f"/packed{size}"] = reply(gzip.compress(b"a" * size), Content_Encoding="gzip")
+    web = live_web({"max_bytes": 1000})
+    for kind in ("plain", "packed"):
+        assert web.fetch(f"{server.url}/{kind}1000", []).text == "a" * 1000
+        assert web.fetch(f"{server.url}/{kind}1001", []) is None
+
+
+def drip(start, started=None):
+    def route(handler):
+        handler.wfile.write(start)
+        if started:
+            started.set()
+        while True:
+            handler.wfile.write(b"a")
+            time.sleep(0.02)
+
+    return route
+
+
+@pytest.mark.parametrize("start", [b"HTTP/1.0 200 OK\r\nX: ", b"HTTP/1.0 200 OK\r\n\r\n"])
+def test_a_reply_that_drips_for_ever_is_given_up(server, start):
+    server.routes["/slow"] = drip(start)
+    assert live_web({"timeout": 0.2}).fetch(f"{server.url}/slow", []) is None
+
+
+def test_closing_ends_a_fetch_in_flight_and_records_no_failure_for_it(server, tmp_path):
+    server.routes["/slow"] = drip(b"HTTP/1.0 200 OK\r\n\r\n", started := threading.Event())
+    web = live_web({"timeout": 60}, record=tmp_path / "web.warc")
+    with ThreadPoolExecutor() as pool:
+        fetching = pool.submit(web.fetch, f"{server.url}/slow", [])
+        started.wait(30)
+        web.close()
+        assert fetching.result(30) is None
+    assert not (tmp_path / "web.warc").exists()
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        reply(status=503),
+        reply(status=429, Retry_After=86400),
+        reply(status=429, Retry_After="Fri, 31 Dec 2100 23:59:59 GMT"),
+        reply(status=429, Retry_After="soon"),
+        hang_up,
+    ],
+)
+def test_a_passing_fault_is_tried_again_after_a_capped_wait(server, first):
+    server.routes["/page"] = in_turn(first, first, reply("here"))
+    assert live_web().fetch(f"{server.url}/page", []).text == "here"
+
+
+def test_tries_are_limited_and_a_404_gets_one(server):
+    server.routes["/down"] = reply(status=500)
+    web = live_web({"retries": 1})
+    assert web.fetch(f"{server.url}/down", []) is web.fetch(f"{server.url}/gone", []) is None
+    assert [seen.path for seen in server.seen] == ["/down", "/down", "/gone"]
+
+
+def test_no_cookie_is_kept(server):
+    server.routes = {"/a": reply(status=302, Location="/b", Set_Cookie="visit=1"), "/b": reply("here")}
+    live_web().fetch(f"{server.url}/a", [])
+    assert ["cookie" in seen.headers for seen in server.seen] == [False, False]
+
+
+def test_many_threads_share_one_request_for_a_page(server):
+    server.routes = {f"/{n}": redirect("/page") for n in range(8)} | {"/page": reply("here")}
+    web = live_web()
+    with ThreadPoolExecutor(8) as pool:
+        pages = list(pool.map(lambda n: web.fetch(f"{server.url}/{n}", []), range(8)))
+    assert [page.aliases[0] for page in pages] == [f"{server.url}/{n}" for n in range(8)]
+    assert len(server.requests("/page")) == 1
+
+
+def test_the_cache_drops_the_page_used_longest_ago():
+    loaded = []
+    cache = HopCache(lambda url: loaded.append(url) or Page(url=url, text="a" * 40_000), max_chars=100_000)
+    for url in "abacab":
+        cache.get(url)
+    assert loaded == list("abcb")
+
+
+PRIVATE = """127.0.0.1 10.1.2.3 172.16.0.1 192.168.1.1 169.254.1.1 100.64.0.1 0.0.0.0 224.0.0.1
+    255.255.255.255 :: ::1 fe80::1 fd00::1 fec0::1 ff0e::1 ::ffff:10.1.2.3 ::10.1.2.3
+    64:ff9b::10.1.2.3 2002:a01:203::"""
+
+
+@pytest.mark.parametrize("address", PRIVATE.split())
+def test_a_private_address_is_not_public_in_any_wrapping(address):
+    assert not is_public(address)
+
+
+@pytest.mark.parametrize("address", ["93.184.215.14", "::ffff:93.184.215.14", "2606:2800:21f::1"])
+def test_a_public_address_is_permitted(address):
+    assert Reach(False).permits("shop.example", address)
+
+
+def test_listed_hosts_and_networks_are_permitted_and_no_others():
+    reach = Reach(["Wiki.internal", "10.0.0.0/8"])
+    assert reach.permits("wiki.internal", "192.168.1.1")
+    assert reach.permits("other.internal", "::ffff:10.1.2.3")
+    assert not reach.permits("other.internal", "192.168.1.1")
+
+
+@pytest.mark.parametrize("entry", ["10.0.0.0/99", "http://wiki.internal", "wiki.internal:8080", ""])
+def test_an_entry_that_could_never_match_is_refused(entry):
+    with pytest.raises(SettingError) as raised:
+        live_web({"allow_private": [entry]})
+    assert raised.value.path == ("web", "fetch", "allow_private", 0)
+
+
+@pytest.mark.parametrize(
+    "host", ["127.0.0.1", "localhost", "127.1", "2130706433", "0x7f.1", "0177.0.0.1", "[::ffff:127.0.0.1]"]
+)
+def test_loopback_is_refused_under_every_spelling(server, host):
+    server.routes["/"] = reply("here")
+    assert live_web({"allow_private": False}).fetch(f"http://{host}:{server.server_port}/", []) is None
+    assert server.looked_up
+    assert server.seen == []
+
+
+def test_a_redirect_to_a_private_address_is_refused(server):
+    server.routes = {"/a": redirect(f"{server.url}/b"), "/b": reply("here")}
+    assert (
+        live_web({"allow_private": ["shop.test"]}).fetch(f"http://shop.test:{server.server_port}/a", [])
+        is None
+    )
+    assert [seen.path for seen in server.seen] == ["/a"]
+
+
+def test_the_connection_goes_to_the_address_that_was_judged(server):
+    server.routes["/"] = reply("here")
+    assert live_web().fetch(f"http://shop.test:{server.server_port}/", []).text == "here"
+    assert server.looked_up.count("shop.test") == 1
+    assert server.seen[0].headers["host"] == f"shop.test:{server.server_port}"
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
+def test_a_certificate_is_checked_against_the_name_and_not_the_address(tmp_path, monkeypatch):
+    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out cert"
+    names = "-subj /CN=shop.test -addext subjectAltName=DNS:shop.test"
+    subprocess.run(f"{command} {names}".split(), cwd=tmp_path, check=True, capture_output=True)
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert"))
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(tmp_path / "cert", tmp_path / "key")
+    with serving(tls) as server:
+        server.routes = {"/": reply("here"), "/slow": drip(b"HTTP/1.0 200 OK\r\n\r\n")}
+        assert live_web().fetch(f"https://shop.test:{server.server_port}/", []).text == "here"
+        assert live_web().fetch(f"https://localhost:{server.server_port}/", []) is None
+        assert live_web({"timeout": 0.2}).fetch(f"https://shop.test:{server.server_port}/slow", []) is None

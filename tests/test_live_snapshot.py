@@ -1,0 +1,223 @@
+import gzip
+import re
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from warcio.archiveiterator import ArchiveIterator
+
+from blindmark.adapter import SnapshotMiss
+from blindmark.errors import BlindmarkError
+from blindmark.files.pages import read_pages
+from blindmark.protocol import WebError
+from blindmark_adapters.live.snapshot import Snapshot
+from live_servers import KEY, draw, hang_up, live_web, pdf, redirect, reply, serving
+
+FORMAT_1 = Path(__file__).parent / "fixtures" / "snapshot-1" / "web.warc.gz"
+
+
+@pytest.fixture
+def server():
+    with serving() as running:
+        yield running
+
+
+@pytest.fixture(params=["web.warc", "web.warc.gz"])
+def warc(request, tmp_path):
+    return tmp_path / "frozen" / request.param
+
+
+def record(server, warc, *paths):
+    with closing(live_web(record=warc)) as web:
+        return [web.fetch(server.url + path, []) for path in paths]
+
+
+def test_no_file_is_made_until_there_is_something_to_record(server, warc):
+    live_web(search=server.shop(1), record=warc).close()
+    assert not warc.parent.exists()
+    assert server.seen == []
+
+
+def test_pages_redirects_and_failures_replay_as_they_happened(server, warc):
+    server.routes = {
+        "/moved": redirect("/größe".encode().decode("latin-1")),
+        "/gr%C3%B6%C3%9Fe": reply("Größe".encode("cp1252"), Content_Type="text/html; charset=windows-1252"),
+        "/packed": reply(gzip.compress(b"Weight: 771 g"), Content_Encoding="gzip"),
+        "/sheet": reply(pdf("Weight: 771 g"), Content_Type="application/pdf"),
+        "/down": reply(status=503),
+        "/broken": hang_up,
+    }
+    paths = [*server.routes, "/gone"]
+    live = record(server, warc, *paths)
+    assert [page and page.text for page in live] == ["Größe"] * 2 + ["Weight: 771 g"] * 2 + [None] * 3
+    server.seen.clear()
+    web, misses = live_web(replay=warc), []
+    assert [web.fetch(server.url + path, misses) for path in paths] == live
+    assert misses == server.seen == []
+
+
+def test_a_search_replays_with_no_key_and_under_another_limit(server, warc, monkeypatch):
+    monkeypatch.setenv("SHOP_KEY", KEY)
+    search = server.shop(3) | {"headers": {"X-Api-Key": "${SHOP_KEY}"}}
+    with closing(live_web(search=search, record=warc)) as web:
+        live = draw(web, 3)
+    monkeypatch.delenv("SHOP_KEY")
+    server.seen.clear()
+    assert draw(live_web(search=search, replay=warc), 50) == draw(live_web(replay=warc), 3) == live
+    assert server.seen == []
+
+
+def test_an_empty_result_replays_as_empty_and_an_outage_as_an_error(server, warc):
+    with closing(live_web(search=server.shop(0), record=warc)) as web:
+        draw(web, 3, "nothing")
+        server.routes["/search"] = reply(status=503)
+        with pytest.raises(WebError):
+            draw(web, 3, "outage")
+    assert draw(live_web(replay=warc), 3, "nothing") == []
+    with pytest.raises(WebError):
+        draw(live_web(replay=warc), 3, "outage")
+
+
+def test_a_recording_holds_no_credential_and_no_answer_box(server, tmp_path, monkeypatch):
+    monkeypatch.setenv("SHOP_KEY", KEY)
+    search = server.shop(0) | {"method": "POST", "headers": {"Authorization": "Bearer ${SHOP_KEY}"}}
+    search |= {"parameters": {"q": "{query}", "key": "${SHOP_KEY}"}, "body": {"api_key": "${SHOP_KEY}"}}
+    results = [{"url": f"{server.url}/echo?key={KEY}", "content": f"For {KEY}"}]
+    server.routes = {
+        "/search": reply({"results": results, "answer": "771 g", "key": KEY}, Set_Cookie="visit=biscuit"),
+        "/echo": reply(status=302, Location=f"/page?key={KEY}", Set_Cookie="visit=biscuit"),
+        "/page": reply(f"Hello {KEY}"),
+    }
+    with closing(live_web(search=search, record=(warc := tmp_path / "web.warc"))) as web:
+        assert draw(web, 1, f"camera {KEY}")[0].page
+        web.fetch(server.url.replace("//", "//reader:open-sesame@"), [])
+    assert not re.search(f"{KEY}|biscuit|open-sesame|Bearer|771 g", warc.read_text())
+    # With a part of their address gone, the guard couldn't recognise these pages.
+    assert draw(live_web(replay=warc), 1, f"camera {KEY}") == list(read_pages(warc)) == []
+
+
+def test_a_miss_is_counted_each_time_and_fails(server, warc):
+    search = server.shop(2)
+    record(server, warc, "/0")
+    web, misses = live_web(search=search, replay=warc), []
+    for _ in range(2):
+        with pytest.raises(SnapshotMiss):
+            web.fetch(f"{server.url}/1", misses)
+    with pytest.raises(SnapshotMiss):
+        draw(web, 1, misses=misses)
+    assert misses == [f"fetch {server.url}/1"] * 2 + ["search camera"]
+    assert len(server.seen) == 1
+
+
+def test_a_miss_may_go_live_and_the_replayed_file_never_changes(server, warc):
+    search = server.shop(2)
+    record(server, warc, "/0")
+    before, misses = warc.read_bytes(), []
+    with closing(live_web(search=search, record=warc, replay=warc, on_miss="live")) as web:
+        assert [each.page.text for each in draw(web, 2, misses=misses)] == ["Weight: 0 g", "Weight: 1 g"]
+    assert misses == ["search camera", f"fetch {server.url}/1"]
+    assert warc.read_bytes() == before
+    assert re.fullmatch(r"snapshot\.[0-9a-f]{8}\+live", web.identity)
+    assert web.identity == live_web(replay=warc).identity + "+live"
+
+
+def test_drawing_past_the_recorded_hits_is_a_miss_and_not_the_end_of_the_list(server, warc):
+    search = server.shop(30)
+    with closing(live_web(search=search, record=warc)) as web:
+        draw(web, 3)
+    misses = []
+    found = live_web(replay=warc).search("camera", 3, misses)
+    assert [bool(next(found).page) for _ in range(4)] == [True, True, True, False]
+    assert misses == [f"fetch {server.url}/3"]
+    with pytest.raises(SnapshotMiss):
+        list(found)
+    more = draw(live_web(search=search, replay=warc, on_miss="live"), 12)
+    assert [each.hit.title for each in more] == [f"Camera {n}" for n in range(12)]
+
+
+def test_a_file_torn_at_any_byte_keeps_its_whole_records(server, warc):
+    server.shop(1)
+    record(server, warc, "/0")
+    whole = warc.read_bytes()
+    ends = []
+    for size in range(len(whole)):
+        warc.write_bytes(whole[:size])
+        snapshot = Snapshot(warc)
+        assert not snapshot.holds(f"{server.url}/0")
+        ends.append(snapshot.end)
+    assert len(set(ends)) == 2
+
+
+@pytest.mark.parametrize("lost", [1, 6, 200])
+def test_a_resumed_run_mends_a_torn_last_record(server, warc, lost):
+    server.shop(3)
+    record(server, warc, "/0", "/1")
+    warc.write_bytes(warc.read_bytes()[:-lost])
+    record(server, warc, "/2")
+    web = live_web(replay=warc)
+    assert [web.fetch(f"{server.url}/{n}", []).text for n in (0, 2)] == ["Weight: 0 g", "Weight: 2 g"]
+    with pytest.raises(SnapshotMiss):
+        web.fetch(f"{server.url}/1", [])
+
+
+def test_records_from_many_threads_are_valid_warc_before_the_file_is_closed(server, warc):
+    server.shop(20)
+    with closing(live_web(record=warc)) as web, ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda n: web.fetch(f"{server.url}/{n}", []), range(20)))
+        with warc.open("rb") as file:
+            kinds = [
+                (each.rec_type, each.raw_stream.read())
+                for each in ArchiveIterator(file, check_digests="raise")
+            ]
+    assert [kind for kind, _ in kinds] == ["warcinfo"] + ["response"] * 20
+
+
+def test_a_reply_that_cannot_be_recorded_is_an_error(server, warc):
+    server.shop(2)
+    with closing(live_web(record=warc)) as first:
+        first.fetch(f"{server.url}/0", [])
+        with pytest.raises(WebError, match="another run"):
+            record(server, warc, "/1")
+    with pytest.raises(WebError, match="can't be written"):
+        record(server, warc / "web.warc", "/1")
+
+
+@pytest.mark.parametrize("key", ["record", "replay"])
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda data: data.replace(b"format: 1", b"format: 2"), "format 2.*Upgrade"),
+        (lambda data: data.replace(b"blindmark-snapshot", b"somebodys-snapshot"), "web.corpus"),
+        (lambda data: data.replace(b"Weight", b"Net weight"), "damaged"),
+        (lambda data: b"My notes", "not a WARC"),
+        (lambda data: gzip.compress(b"My notes"), "not a WARC"),
+    ],
+)
+def test_a_file_that_is_no_usable_recording_is_refused_and_left_alone(tmp_path, key, change, message):
+    (file := tmp_path / "web.warc").write_bytes(data := change(gzip.decompress(FORMAT_1.read_bytes())))
+    with pytest.raises(BlindmarkError, match=message):
+        live_web(**{key: file})
+    assert file.read_bytes() == data
+
+
+def test_a_missing_or_empty_recording_cannot_be_replayed(tmp_path):
+    with pytest.raises(BlindmarkError, match="no such file"):
+        live_web(replay=tmp_path / "web.warc")
+    (tmp_path / "web.warc").touch()
+    with pytest.raises(BlindmarkError, match="empty"):
+        live_web(replay=tmp_path / "web.warc")
+
+
+def test_a_recording_in_format_1_still_replays(server):
+    web, misses = live_web(replay=FORMAT_1), []
+    moved, gone, silent = draw(web, 10, "lumora x1 weight", misses=misses)
+    assert (moved.hit.title, moved.page.url) == ("Lumora X1", "https://shop.example/lumora-x1")
+    assert "Weight: 771 g" in moved.page.text
+    assert gone.page is silent.page is None
+    assert misses == []
+
+
+def test_a_recording_serves_as_a_corpus_of_its_pages_alone():
+    (page,) = read_pages(FORMAT_1)
+    assert (page.url, page.aliases) == ("https://shop.example/lumora-x1", ("https://shop.example/x1",))
