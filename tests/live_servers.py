@@ -60,9 +60,7 @@ class _Handler(BaseHTTPRequestHandler):
         url = urlsplit("http://server" + self.requestline.split()[1])
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         headers = {name.lower(): value for name, value in self.headers.items()}
-        self.seen = Seen(
-            self.command, url.path, dict(parse_qsl(url.query)), headers, json.loads(body or "null")
-        )
+        self.seen = Seen(self.command, url.path, dict(parse_qsl(url.query)), headers, json.loads(body or "null"))
         self.server.seen.append(self.seen)
         with suppress(OSError):
             self.server.routes.get(url.path, reply("No such page", 404))(self)

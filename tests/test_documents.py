@@ -58,9 +58,7 @@ def test_a_label_and_its_value_stay_on_one_line(markup, lines):
 
 
 def test_a_page_has_its_title_and_the_addresses_that_it_gives_itself():
-    page = html(
-        '<title> X1\n review</title><link rel="Canonical" href="../x1#top"><svg><title>Cart</title></svg>'
-    )
+    page = html('<title> X1\n review</title><link rel="Canonical" href="../x1#top"><svg><title>Cart</title></svg>')
     assert (page.url, page.title, page.aliases) == (URL, "X1 review", ("https://shop.example/x1",))
 
 

@@ -201,10 +201,7 @@ def test_loopback_is_refused_under_every_spelling(server, host):
 
 def test_a_redirect_to_a_private_address_is_refused(server):
     server.routes = {"/a": redirect(f"{server.url}/b"), "/b": reply("here")}
-    assert (
-        live_web({"allow_private": ["shop.test"]}).fetch(f"http://shop.test:{server.server_port}/a", [])
-        is None
-    )
+    assert live_web({"allow_private": ["shop.test"]}).fetch(f"http://shop.test:{server.server_port}/a", []) is None
     assert [seen.path for seen in server.seen] == ["/a"]
 
 

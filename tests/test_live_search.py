@@ -134,9 +134,7 @@ def test_hits_are_checked_at_the_same_time(server):
 
 
 def test_unchecked_hits_are_not_fetched(server):
-    assert [each.page for each in draw(live_web({"check_hits": False}, search=server.shop(2)), 2)] == [
-        None
-    ] * 2
+    assert [each.page for each in draw(live_web({"check_hits": False}, search=server.shop(2)), 2)] == [None] * 2
     assert len(server.seen) == 1
 
 

@@ -166,10 +166,7 @@ def test_records_from_many_threads_are_valid_warc_before_the_file_is_closed(serv
     with closing(live_web(record=warc)) as web, ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda n: web.fetch(f"{server.url}/{n}", []), range(20)))
         with warc.open("rb") as file:
-            kinds = [
-                (each.rec_type, each.raw_stream.read())
-                for each in ArchiveIterator(file, check_digests="raise")
-            ]
+            kinds = [(each.rec_type, each.raw_stream.read()) for each in ArchiveIterator(file, check_digests="raise")]
     assert [kind for kind, _ in kinds] == ["warcinfo"] + ["response"] * 20
 
 

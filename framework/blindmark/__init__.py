@@ -1,0 +1,42 @@
+"""Measure a web-research pipeline, blindfolded, against values that a catalogue already holds."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from blindmark.version import __version__
+
+if TYPE_CHECKING:
+    from blindmark.api.compare import diff, history, plan
+    from blindmark.api.measure import Interrupted, run, score
+    from blindmark.api.prepare import check, explain, freeze, init, key, resolve, schema
+    from blindmark.api.read import export, review, rows, rule, show
+    from blindmark.api.report import report
+    from blindmark.errors import BlindmarkError
+    from blindmark.protocol import Answer, Task, TransportError, WebError
+
+# Loaded on first use, so that `--help` and a pipeline that only needs Task start quickly.
+_HOMES = {
+    "api.compare": ("diff", "history", "plan"),
+    "api.measure": ("Interrupted", "run", "score"),
+    "api.prepare": ("check", "explain", "freeze", "init", "key", "resolve", "schema"),
+    "api.read": ("export", "review", "rows", "rule", "show"),
+    "api.report": ("report",),
+    "errors": ("BlindmarkError",),
+    "protocol": ("Answer", "Task", "TransportError", "WebError"),
+}
+__all__ = [
+    "Answer", "BlindmarkError", "Interrupted", "Task", "TransportError", "WebError", "__version__", "check", "diff",
+    "explain", "export", "freeze", "history", "init", "key", "plan", "report", "resolve", "review", "rows", "rule",
+    "run", "schema", "score", "show",
+]  # fmt: skip
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        for home, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(f"blindmark.{home}"), name)
+        raise AttributeError(f"module 'blindmark' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,27 +1,66 @@
 """What a package implements to attach a pipeline or a web."""
 
+import re
+import traceback
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from fractions import Fraction
+from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
+
+from pydantic import BaseModel
 
 from blindmark import plugins
 from blindmark.addresses import Addresses
 from blindmark.environment import Environment
-from blindmark.errors import SettingError, suggest
+from blindmark.errors import SettingError, clip, suggest
 from blindmark.models.base import Model
 from blindmark.models.pipeline import PipelineSpec
 from blindmark.models.rules import FieldRules
 from blindmark.models.web import WebSpec
 from blindmark.protocol import Hit, Page, Task, TransportError, WebError
 
+_OURS = re.compile(r"/blindmark(?:_adapters)?/(?:runner/|blindfold/|python/)?\w+\.py$")
+
 
 class PipelineFailure(Exception):
     """The pipeline failed on this case. The message is the whole story, so no traceback is added."""
 
 
+class TimedOut(PipelineFailure):
+    def __init__(self, seconds: float) -> None:
+        super().__init__(f"timeout: no answer within {seconds:g} s")
+
+
 class Restart(TransportError):
     """The case was lost through no fault of its own, so it runs again whatever `retries` says."""
+
+
+def described(error: BaseException) -> str:
+    """An exception of the pipeline's in one line, with the place that raised it."""
+    if isinstance(error, PipelineFailure | TransportError):
+        return str(error)
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not _OURS.search(frame.filename)]
+    place = f" ({Path(frames[-1].filename).name}:{frames[-1].lineno})" if frames else ""
+    return f"{type(error).__name__}: {clip(error, 2000)}{place}"
+
+
+def jsonable(value: object) -> Any:
+    """For `json.dumps(default=…)`: what Python pipelines return beside plain JSON."""
+    if isinstance(value, BaseModel):
+        return value.model_dump(exclude_none=True)
+    if isinstance(value, Decimal | Fraction):
+        return float(value)
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, Mapping):
+        return dict(value)
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise TypeError(f"a {type(value).__name__} can't be stored as JSON")
 
 
 @dataclass(frozen=True)
@@ -37,12 +76,19 @@ class Setup:
 class Worker(ABC):
     """Answers one task at a time, always called from the same thread."""
 
+    def prepare(self) -> None:  # noqa: B027
+        """Get ready for the next task. The time this takes doesn't count against the case."""
+
     @abstractmethod
     def ask(self, task: Task, request: Any) -> Any:
         """The pipeline's reply. `request` is what the spec says to send in place of the task, or None."""
 
     def abort(self) -> None:  # noqa: B027
         """End the work in flight at once. Called from another thread; the worker isn't asked again."""
+
+    def last_words(self) -> str:
+        """What the pipeline printed last, to explain a timeout."""
+        return ""
 
     def close(self) -> None:  # noqa: B027
         """Release what the worker holds, after its last task."""
@@ -59,6 +105,10 @@ class Adapter(ABC):
     """The model that `pipeline.options` is checked against."""
     recorded: ClassVar[bool] = False
     """Whether its answers were given earlier, out of the blindfold's reach. They come already mapped."""
+    searches: ClassVar[bool] = False
+    """Whether it can only work with a corpus or a search service in `[web]`."""
+    grace: ClassVar[float] = 0
+    """Seconds that the runner waits past the timeout, for an adapter that enforces it by itself."""
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup

@@ -77,9 +77,7 @@ class Addresses:
         self._rules = rules
         self._prefixes = _globs(name.rstrip(".") for each in ignored for name in each.host_prefixes)
         self._last_segments = _globs(name for each in ignored for name in each.last_segments)
-        self._parameters = _globs(
-            name if "=" in name else name + "=*" for each in ignored for name in each.parameters
-        )
+        self._parameters = _globs(name if "=" in name else name + "=*" for each in ignored for name in each.parameters)
         self._wrappers = [(_globs(wrapper.hosts), wrapper) for wrapper in rules.wrappers.values()]
         self._wrapping = _globs(host for wrapper in rules.wrappers.values() for host in wrapper.hosts)
         self.of = lru_cache(maxsize=32_768)(self._of)

@@ -53,8 +53,12 @@ class Page(_Keyed):
     url: str
     title: str = ""
     text: str = ""
-    aliases: tuple[str, ...] = Field((), exclude=True)
+    aliases: tuple[str, ...] = Field(default=(), exclude=True)
     """Its other addresses: the redirects that led to it, and its canonical link."""
+
+    @property
+    def heading(self) -> str:
+        return " ".join((self.title or self.text)[:200].split())
 
 
 class Web(ABC):

@@ -52,7 +52,5 @@ class Reach:
 
     def resolve(self, host: str) -> list[str]:
         """Those of the host's addresses that may be connected to. Raises OSError for an unknown host."""
-        found = dict.fromkeys(
-            str(each[4][0]) for each in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
-        )
+        found = dict.fromkeys(str(each[4][0]) for each in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM))
         return [address for address in found if self.permits(host, address)]

@@ -54,9 +54,7 @@ class Recorder:
         }
         headers = [(name, self._environment.redact(value)) for name, value in fields.items() if value]
         status = f"{reply.status} {httpx.codes.get_reason_phrase(reply.status) or 'Unknown'}"
-        self._add(
-            page_key(url), url, "response", body, http_headers=StatusAndHeaders(status, headers, "HTTP/1.1")
-        )
+        self._add(page_key(url), url, "response", body, http_headers=StatusAndHeaders(status, headers, "HTTP/1.1"))
 
     def failure(self, url: str, cause: str) -> None:
         self._add(page_key(url), url, "metadata", f"failure: {self._environment.redact(cause)}\r\n".encode())
@@ -79,9 +77,7 @@ class Recorder:
         writer = self._writer()
         uri, headers = self._environment.redact(uri), {REQUEST_HEADER: key}
         writer.write_record(
-            writer.create_warc_record(
-                uri, kind, io.BytesIO(body), len(body), warc_headers_dict=headers, **details
-            )
+            writer.create_warc_record(uri, kind, io.BytesIO(body), len(body), warc_headers_dict=headers, **details)
         )
         with self._lock:
             if self._closed:
@@ -98,9 +94,7 @@ class Recorder:
             try:
                 held.enter_context(FileLock(f"{self._path}.lock", timeout=0, thread_local=False))
             except Timeout:
-                raise BlindmarkError(
-                    self._path, "another run is recording to it", "Name another file."
-                ) from None
+                raise BlindmarkError(self._path, "another run is recording to it", "Name another file.") from None
             file = held.enter_context(io.FileIO(self._path, "ab"))
             self._end = Snapshot(self._path).end
             if not self._end:

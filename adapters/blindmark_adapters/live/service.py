@@ -41,9 +41,7 @@ class Service:
 
     def __init__(self, settings: SearchService, wire: Wire, environment: Environment) -> None:
         self._settings, self._wire, self._environment = settings, wire, environment
-        self._paths = {
-            key: _compiled(key, path) for key in _PATHS if (path := getattr(settings, key)) is not None
-        }
+        self._paths = {key: _compiled(key, path) for key in _PATHS if (path := getattr(settings, key)) is not None}
         written = {key: getattr(settings, key) for key in _REQUEST}
         self._filled = set(placeholders(written))
         self._check_placeholders()
@@ -101,14 +99,10 @@ class Service:
         if parameters := fill(self._template["parameters"], plain):
             url = url.copy_merge_params(parameters)
         headers = httpx.Headers({"Accept": "application/json"})
-        headers.update(
-            {name: value.strip() for name, value in fill(self._template["headers"], encoded).items()}
-        )
+        headers.update({name: value.strip() for name, value in fill(self._template["headers"], encoded).items()})
         body = fill(self._template["body"], plain) or None
         request = httpx.Request(self._settings.method, url, headers=headers, json=body)
-        return (
-            next(httpx.BasicAuth(url.username, url.password).auth_flow(request)) if url.userinfo else request
-        )
+        return next(httpx.BasicAuth(url.username, url.password).auth_flow(request)) if url.userinfo else request
 
     def _ask(self, query: str, limit: int, page: int) -> tuple[list[Hit], int]:
         """The hits, and the number of results that they were read from."""
@@ -127,9 +121,7 @@ class Service:
 
     def _results(self, reply: Reply) -> list[Any]:
         if reply.location:
-            raise self._error(
-                f"redirects ({reply.status}), and its key isn't sent on. Name its final address"
-            )
+            raise self._error(f"redirects ({reply.status}), and its key isn't sent on. Name its final address")
         if reply.status >= 400:
             raise self._error(f"replied {reply.status}", reply.body.decode(errors="replace"))
         # The message reaches the pipeline, so no other reply is quoted: it could hold withheld hits.
@@ -157,9 +149,7 @@ class Service:
 
     def _text(self, found: Any) -> str:
         parts = found if isinstance(found, list) else [found]
-        text: str = self._environment.redact(
-            " … ".join(plain_text(each) for each in parts if isinstance(each, str))
-        )
+        text: str = self._environment.redact(" … ".join(plain_text(each) for each in parts if isinstance(each, str)))
         return text
 
     def _find(self, key: str, data: Any) -> Any:

@@ -33,17 +33,13 @@ class LiveWeb(Backend):
     def __init__(self, web: WebSpec, addresses: Addresses, environment: Environment) -> None:
         self._limits, self._addresses, self._environment = web.fetch, addresses, environment
         if not (web.fetch.user_agent.isascii() and web.fetch.user_agent.isprintable()):
-            raise SettingError(
-                ("web", "fetch", "user_agent"), "not a valid header", "Use plain ASCII on one line."
-            )
+            raise SettingError(("web", "fetch", "user_agent"), "not a valid header", "Use plain ASCII on one line.")
         self._goes_live = not web.replay or web.on_miss == "live"
         self._reach = Reach(web.fetch.allow_private)
         self._wire = Wire(web.fetch)
         self._hops = HopCache(self._hop)
         # Left alone where it is never asked, so that a replay needs no key.
-        self._service = (
-            Service(web.search, self._wire, environment) if web.search and self._goes_live else None
-        )
+        self._service = Service(web.search, self._wire, environment) if web.search and self._goes_live else None
         self._recorder = Recorder(Path(web.record), environment) if web.record and not web.replay else None
         self._snapshot = None
         if web.replay:

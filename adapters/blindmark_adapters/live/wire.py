@@ -142,9 +142,7 @@ class Wire:
         failure: Exception = NoReply(f"{host} has a private address")
         for address in addresses:
             # The addresses share the time, so that a dead one leaves some for the next.
-            timeout = httpx.Timeout(
-                self._limits.timeout, connect=self._limits.timeout / min(len(addresses), 3)
-            )
+            timeout = httpx.Timeout(self._limits.timeout, connect=self._limits.timeout / min(len(addresses), 3))
             # Connect to the address that was judged: a second look-up could give another.
             pinned = httpx.Request(
                 request.method,

@@ -28,7 +28,7 @@ def _parser() -> Any:
     from dateutil import parser
 
     class Names(parser.parserinfo):  # type: ignore[misc]
-        MONTHS = [  # noqa: RUF012
+        MONTHS = [
             (*english, german, german[:3], *(["Mrz"] if german == "März" else []))
             for english, german in zip(parser.parserinfo.MONTHS, _GERMAN.split(), strict=True)
         ]

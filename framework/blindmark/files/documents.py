@@ -113,9 +113,7 @@ def _parse(markup: str) -> Any:
 
 
 def _own_addresses(root: Any, url: str) -> Iterator[str]:
-    links = [
-        link.get("href") for link in root.iter("link") if "canonical" in link.get("rel", "").lower().split()
-    ]
+    links = [link.get("href") for link in root.iter("link") if "canonical" in link.get("rel", "").lower().split()]
     links += root.xpath("//meta[@property='og:url']/@content")
     saved = [found[1] for each in root.xpath("//comment()") if (found := _SAVED_FROM.match(each.text or ""))]
     base = saved[0] if saved and absolute(saved[0]) else url
@@ -163,17 +161,13 @@ def _nearest(element: Any, *tags: str) -> Any:
 
 def _flatten_table(table: Any) -> None:
     rows = [row for row in table.iter("tr") if _nearest(row, "table") is table]
-    cells = [
-        [cell for cell in row.iter("th", "td") if _nearest(cell, "tr", "th", "td") is row] for row in rows
-    ]
+    cells = [[cell for cell in row.iter("th", "td") if _nearest(cell, "tr", "th", "td") is row] for row in rows]
     shapes = ["".join(cell.tag[1] for cell in each) for each in cells]
     texts = [_texts(each) for each in cells]
     width = len(shapes[0]) if shapes else 0
     if shapes == ["h" * width, "d" * width] and texts[0] and texts[1]:
         _replace(rows[0], [])
-        _replace(
-            rows[1], [_labelled(label, [value]) for label, value in zip(texts[0], texts[1], strict=True)]
-        )
+        _replace(rows[1], [_labelled(label, [value]) for label, value in zip(texts[0], texts[1], strict=True)])
         return
     for row, shape, text in zip(rows, shapes, texts, strict=True):
         if not text:

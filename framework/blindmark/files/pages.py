@@ -66,9 +66,7 @@ def _folder(folder: Path) -> Iterator[Page]:
 
 def _is_page(folder: Path, name: Path) -> bool:
     # Beside NAME.html, a browser keeps that page's frames and adverts in NAME_files.
-    saved = (
-        folder / str(each).removesuffix("_files") for each in name.parents if each.name.endswith("_files")
-    )
+    saved = (folder / str(each).removesuffix("_files") for each in name.parents if each.name.endswith("_files"))
     return (
         name.suffix.lower() in _TYPES
         and not any(part.startswith(".") for part in name.parts)
@@ -91,9 +89,7 @@ def _warc(path: Path) -> Iterator[Page]:
     for number, (url, status, record) in enumerate(_captures(path)):
         if status in WHOLE:
             latest[url] = number
-        elif status in REDIRECTS and (
-            target := absolute(record.http_headers.get_header("Location", ""), url)
-        ):
+        elif status in REDIRECTS and (target := absolute(record.http_headers.get_header("Location", ""), url)):
             led_from[target].append(url)
     for number, (url, _, record) in enumerate(_captures(path)):
         if latest.get(url) != number or (page := _captured_page(path, url, record)) is None:
@@ -113,11 +109,7 @@ def _captured_page(path: Path, url: str, record: Any) -> Page | None:
         fix = "Capture the pages with gzip or no content encoding."
         raise BlindmarkError(path, f"{url} is compressed with {packing}, which can't be read", fix)
     data = record.content_stream().read(MAX_PAGE_BYTES + 1)
-    return (
-        read_document(data, headers.get_header("Content-Type", ""), url)
-        if len(data) <= MAX_PAGE_BYTES
-        else None
-    )
+    return read_document(data, headers.get_header("Content-Type", ""), url) if len(data) <= MAX_PAGE_BYTES else None
 
 
 def _captures(path: Path) -> Iterator[tuple[str, int, Any]]:
@@ -141,6 +133,4 @@ def _captures(path: Path) -> Iterator[tuple[str, int, Any]]:
             # warcio takes a truncated gzip stream for the end of the file. Reading on raises the error.
             file.read(1)
         except (ArchiveLoadFailed, AttributeError):
-            raise BlindmarkError(
-                path, "not a WARC file, or a damaged one", "Name a whole WARC file."
-            ) from None
+            raise BlindmarkError(path, "not a WARC file, or a damaged one", "Name a whole WARC file.") from None

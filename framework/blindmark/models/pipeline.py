@@ -65,7 +65,7 @@ class PipelineSpec(Model):
     """python: "file.py:function" or "module:function"."""
     isolation: Literal["thread", "process"] = "thread"
     """python: run cases in threads, or in processes that can be ended."""
-    command: list[str] | None = Field(None, min_length=1)
+    command: list[str] | None = Field(default=None, min_length=1)
     """command: the program and its arguments. No shell reads them."""
     per_case: bool = False
     """command: start a fresh process for each case."""
@@ -91,27 +91,27 @@ class PipelineSpec(Model):
     """Where the pipeline's own reply holds each part of an answer. Its other keys are then ignored."""
     statuses: dict[str, str] = {}
     """The pipeline's own status words, each with the status it means."""
-    concurrency: int = Field(8, ge=1, le=1024)
+    concurrency: int = Field(default=8, ge=1, le=1024)
     """How many cases run at once."""
-    timeout: float = Field(120, gt=0, le=604_800)
+    timeout: float = Field(default=120, gt=0, le=604_800)
     """Seconds for one try at one case."""
-    repeats: int = Field(1, ge=1, le=100)
+    repeats: int = Field(default=1, ge=1, le=100)
     """How often each case runs. Every repeat counts."""
-    retries: int = Field(2, ge=0, le=10)
+    retries: int = Field(default=2, ge=0, le=10)
     """Further tries after a transport fault."""
-    backoff: float = Field(0.5, ge=0, le=600)
+    backoff: float = Field(default=0.5, ge=0, le=600)
     """Seconds before the first retry. The wait doubles each time."""
     rate_limit: Annotated[str, AfterValidator(_rate)] | None = None
     """The most tries to start, such as "30/min"."""
     budget: dict[str, Annotated[float, Field(gt=0)]] = {}
     """Stop, resumably, once the answers' costs of this name add up to this much."""
-    stop_after: int = Field(10, ge=0)
+    stop_after: int = Field(default=10, ge=0)
     """Stop when this many first cases all fail alike and none has succeeded. 0 never stops."""
     executor: Literal["local", "dask"] = "local"
     """Where cases run. "dask" needs the `dask` extra."""
     scheduler: str | None = None
     """dask: the scheduler's address. Left out: a cluster is started on this machine."""
-    workers: int = Field(2, ge=1, le=256)
+    workers: int = Field(default=2, ge=1, le=256)
     """dask: the worker processes of a cluster on this machine."""
 
 

@@ -138,7 +138,7 @@ class Gate(Model):
 class Statistics(Model):
     """How intervals and tests are made."""
 
-    min_correlation: float = Field(0.2, ge=0, le=1)
+    min_correlation: float = Field(default=0.2, ge=0, le=1)
     """The least correlation assumed between the values of one record."""
 
 

@@ -86,28 +86,28 @@ class SearchService(Model):
     """A JMESPath that finds something in a reply which means that the search failed."""
     empty: str | None = None
     """A JMESPath that finds something in a reply which leaves out the list because nothing was found."""
-    max_limit: int = Field(20, ge=1)
+    max_limit: int = Field(default=20, ge=1)
     """The most results that one request may ask for."""
     first_page: int = 1
     """The number of the first page of results."""
-    max_pages: int = Field(3, ge=1)
+    max_pages: int = Field(default=3, ge=1)
     """The most pages to ask for, where the request holds `{page}`."""
 
 
 class Fetching(Model):
     """Limits on fetching live pages."""
 
-    max_bytes: int = Field(10_000_000, ge=1)
+    max_bytes: int = Field(default=10_000_000, ge=1)
     """The largest page, after decompression."""
-    timeout: float = Field(20, gt=0, le=3600)
+    timeout: float = Field(default=20, gt=0, le=3600)
     """Seconds for one request, from start to last byte."""
-    max_redirects: int = Field(5, ge=0)
+    max_redirects: int = Field(default=5, ge=0)
     """The most redirects to follow."""
-    retries: int = Field(2, ge=0, le=10)
+    retries: int = Field(default=2, ge=0, le=10)
     """Further tries after a 429, a 5xx or a broken connection."""
-    backoff: float = Field(1, ge=0, le=600)
+    backoff: float = Field(default=1, ge=0, le=600)
     """Seconds before the first further try. They double with each one."""
-    max_wait: float = Field(30, ge=0, le=600)
+    max_wait: float = Field(default=30, ge=0, le=600)
     """The longest wait between tries, in seconds, whatever Retry-After asks for."""
     schemes: list[Literal["http", "https"]] = ["http", "https"]
     """The schemes that may be fetched."""

@@ -83,7 +83,9 @@ def _outcomes(spec: Spec) -> Iterator[SettingError]:
     for status in sorted(spec.statuses | {LEAKED, ERROR}):
         named = {name: outcome for name, outcome in spec.outcomes.items() if outcome.status == status}
         if status in (LEAKED, ERROR) and (split := [n for n, each in named.items() if each.agrees is not None]):
-            yield SettingError(("outcomes", split[0]), f'a case with status "{status}" is never compared', "Remove `agrees`.")
+            yield SettingError(
+                ("outcomes", split[0]), f'a case with status "{status}" is never compared', "Remove `agrees`."
+            )
             continue
         for agrees in (True, False) if any(each.agrees is not None for each in named.values()) else (None,):
             fitting = [name for name, outcome in named.items() if outcome.agrees in (agrees, None)]
@@ -104,7 +106,9 @@ def _metrics(spec: Spec) -> Iterator[SettingError]:
         for key, outcomes in (("count", metric.count), ("of", of)):
             for outcome in outcomes:
                 if outcome not in spec.outcomes:
-                    yield SettingError(("metrics", name, key), f'unknown outcome "{outcome}"', suggest(outcome, spec.outcomes))
+                    yield SettingError(
+                        ("metrics", name, key), f'unknown outcome "{outcome}"', suggest(outcome, spec.outcomes)
+                    )
                 elif outcome not in of:
                     yield SettingError(("metrics", name), f'"{outcome}" is counted but not in `of`', "Add it to `of`.")
 
@@ -177,10 +181,15 @@ def _pipeline(spec: Spec) -> Iterator[SettingError]:
     for key in adapter.needs:
         if getattr(pipeline, key) is None:
             yield SettingError(("pipeline",), f"the adapter {pipeline.adapter} needs `{key}`", "Add it.")
+    if adapter.searches and not (spec.web and (spec.web.corpus or spec.web.search or spec.web.replay)):
+        fix = 'Add a [web] table with corpus = "…", or a search service.'
+        yield SettingError(("pipeline", "adapter"), f"the adapter {pipeline.adapter} needs a web to search", fix)
     reportable = spec.statuses - {LEAKED}
     for word, status in given.statuses.items():
         if status not in reportable:
-            yield SettingError(("pipeline", "statuses", word), f'unknown status "{status}"', suggest(status, reportable))
+            yield SettingError(
+                ("pipeline", "statuses", word), f'unknown status "{status}"', suggest(status, reportable)
+            )
     yield from unknown_placeholders(pipeline.request, _TASK, ("pipeline", "request"))
     if adapter.options:
         try:

@@ -34,7 +34,9 @@ def relocate(data: dict[str, Any], change: Callable[[str, KeyPath], str]) -> dic
             table = data[key[0]] if len(key) > 1 else data
             value = table[key[-1]]
             if value is not None:
-                table[key[-1]] = [change(each, key) for each in value] if isinstance(value, list) else change(value, key)
+                table[key[-1]] = (
+                    [change(each, key) for each in value] if isinstance(value, list) else change(value, key)
+                )
     return data
 
 
@@ -67,9 +69,16 @@ def merge(base: dict[str, Any], layer: Layer, data: dict[str, Any]) -> tuple[dic
         if inherited and data.get(table, {}).get(key, inherited) != inherited:
             base[table] = {"adapter": base[table]["adapter"]} if key == "via" else {}
     # A file that names another web leaves the inherited one behind.
-    for named, dropped in (("corpus", ("search", "record", "replay")), ("search", ("corpus",)), ("replay", ("corpus",))):
+    for named, dropped in (
+        ("corpus", ("search", "record", "replay")),
+        ("search", ("corpus",)),
+        ("replay", ("corpus",)),
+    ):
         if named in data.get("web", {}):
             base["web"] = {key: value for key, value in base.get("web", {}).items() if key not in dropped}
+    # Another service must not be sent the first one's key.
+    if "url" in data.get("web", {}).get("search", {}) and (layer.builtin or "results" in data["web"]["search"]):
+        base["web"].pop("search", None)
     merged = _deep(base, data)
     for table in REMOVABLE:
         for name in [name for name, entry in data.get(table, {}).items() if entry is False]:

@@ -10,7 +10,7 @@ from blindmark.models.base import Number
 from blindmark.values.grammar import amounts_of_value, label_unit, mentions
 from blindmark.values.kind import MAX_QUOTE_CHARS, Declared, Kind, Unreadable, as_text
 from blindmark.values.numbers import exact, show_number
-from blindmark.values.tokens import Scanner, Token
+from blindmark.values.tokens import Part, Scanner, Token
 from blindmark.values.tolerance import Margin, Path, margins
 from blindmark.values.units import ONE, Unit, Units, declared_units, plain
 
@@ -155,7 +155,7 @@ class Quantity(Kind):
 
 
 def _in_unit(token: Token, unit: Unit) -> Token:
-    return token._replace(parts=(token.parts[0]._replace(unit=unit),)) if token.bare else token
+    return token.with_parts(Part(token.parts[0].number, unit)) if token.bare else token
 
 
 class PlainNumber(Quantity):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from enum import Enum, auto
 from fractions import Fraction
 from functools import lru_cache
@@ -38,7 +39,8 @@ class Part(NamedTuple):
     unit: Unit | None
 
 
-class Token(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Token:
     roles: frozenset[Role]
     text: str
     parts: tuple[Part, ...] = ()
@@ -51,6 +53,9 @@ class Token(NamedTuple):
     @property
     def bare(self) -> bool:
         return bool(self.parts) and self.parts[0].unit is None
+
+    def with_parts(self, *parts: Part) -> "Token":
+        return Token(self.roles, self.text, parts)
 
     def amount(self, bare_unit: Unit) -> Fraction:
         first, *rest = ((unit or bare_unit).to_base(abs(number.value) if index else number.value)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from fractions import Fraction
+from itertools import pairwise
 from typing import NamedTuple
 
 from blindmark.errors import SettingError
@@ -38,7 +39,7 @@ def margins(
 
     def bands(given: Tolerance, path: Path) -> list[Margin]:
         found = [margin(band, (*path, "bands", index)) for index, band in enumerate(given.bands or [])]
-        for index, (lower, upper) in enumerate(zip(found, found[1:], strict=False), 1):
+        for index, (lower, upper) in enumerate(pairwise(found), 1):
             if lower.up_to is None or (upper.up_to is not None and upper.up_to <= lower.up_to):
                 fix = "List bands by rising `up_to`, and leave it out of the last one only."
                 raise SettingError((*path, "bands", index), "this band can never apply", fix)

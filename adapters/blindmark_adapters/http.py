@@ -1,0 +1,74 @@
+"""The `http` adapter: POST a task, get an answer."""
+
+import json
+from typing import TYPE_CHECKING, Any
+
+from blindmark.adapter import Adapter, PipelineFailure, Setup, TimedOut, Worker
+from blindmark.errors import SettingError, clip
+from blindmark.protocol import MAX_ANSWER_BYTES, Task, TransportError
+
+if TYPE_CHECKING:
+    import httpx
+
+# These say that the request didn't get through. A 500 is the pipeline's own crash.
+_TRANSPORT_STATUSES = {429, 502, 503, 504}
+
+
+class HttpAdapter(Adapter):
+    needs = ("url",)
+    takes = ("headers",)
+
+    def __init__(self, setup: Setup) -> None:
+        import httpx
+
+        super().__init__(setup)
+        pipeline = setup.pipeline
+        if not (pipeline.url or "").lower().startswith(("http://", "https://")):
+            raise SettingError(("pipeline", "url"), "not an HTTP address", "Start it with http:// or https://.")
+        headers = {"Content-Type": "application/json"} | {k: v.strip() for k, v in pipeline.headers.items()}
+        try:
+            limits = httpx.Limits(max_connections=None, max_keepalive_connections=pipeline.concurrency)
+            self._client = httpx.Client(headers=headers, timeout=pipeline.timeout + 1, limits=limits)
+        except UnicodeError:
+            raise SettingError(("pipeline", "headers"), "a header is not ASCII", "Mend its value.") from None
+
+    def worker(self) -> Worker:
+        return _Caller(self._client, self.setup.pipeline.url or "", self.setup.pipeline.timeout)
+
+    def close(self) -> None:
+        self._client.close()
+
+
+class _Caller(Worker):
+    def __init__(self, client: "httpx.Client", url: str, timeout: float) -> None:
+        self._client, self._url, self._timeout = client, url, timeout
+        self._aborted = False
+
+    def ask(self, task: Task, request: Any) -> Any:
+        import httpx
+
+        body = bytearray()
+        try:
+            sent = json.dumps(task.to_json() if request is None else request)
+            with self._client.stream("POST", self._url, content=sent) as response:
+                for chunk in response.iter_bytes():
+                    body += chunk
+                    if len(body) > MAX_ANSWER_BYTES or self._aborted:
+                        raise PipelineFailure(f"the answer is larger than the limit of {MAX_ANSWER_BYTES:,} bytes")
+        except httpx.TimeoutException:
+            raise TimedOut(self._timeout) from None
+        except (httpx.NetworkError, httpx.RemoteProtocolError, httpx.ProxyError) as error:
+            raise TransportError(f"the service can't be reached: {error or type(error).__name__}") from None
+        text = clip(body.decode(errors="replace").strip(), 1000)
+        if response.status_code in _TRANSPORT_STATUSES:
+            wait = response.headers.get("Retry-After", "")
+            raise TransportError(f"HTTP {response.status_code}: {text}", float(wait) if wait.isdecimal() else 0)
+        if not response.is_success:
+            raise PipelineFailure(f"HTTP {response.status_code}: {text}")
+        try:
+            return json.loads(body)
+        except (ValueError, RecursionError):
+            raise PipelineFailure(f"malformed answer: not JSON: {text}") from None
+
+    def abort(self) -> None:
+        self._aborted = True

@@ -1,0 +1,146 @@
+"""A child process that is spoken to in lines, and can be ended with all its children."""
+
+import os
+import selectors
+import signal
+import subprocess
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+
+from blindmark.adapter import PipelineFailure
+from blindmark.errors import clip
+from blindmark.protocol import MAX_ANSWER_BYTES
+
+_TAIL_BYTES = 2000
+_EXIT_SECONDS = 2
+
+
+class Exited(PipelineFailure):
+    def __init__(self, code: int, last_words: str) -> None:
+        how = f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
+        super().__init__(f"the process {how} before answering{last_words}")
+        self.code = code
+
+
+class LineProcess:
+    """Starts on demand, and again after it has ended."""
+
+    def __init__(self, command: list[str], folder: str | None, env: dict[str, str]) -> None:
+        self._command, self._folder, self._env = command, folder, env
+        self._process: subprocess.Popen[bytes] | None = None
+        self._lock = threading.Lock()
+        self._aborted = False
+        self._pending = self._errors = b""
+        self.stray = b""
+        """The last line that was no answer."""
+
+    @property
+    def running(self) -> bool:
+        return self._process is not None and self._process.poll() is None
+
+    def start(self) -> None:
+        self.kill()
+        with self._lock:
+            if self._aborted:
+                raise PipelineFailure("the run has ended")
+            pipe = subprocess.PIPE
+            try:
+                self._process = subprocess.Popen(
+                    self._command,
+                    cwd=self._folder,
+                    env=os.environ | self._env,
+                    stdin=pipe,
+                    stdout=pipe,
+                    stderr=pipe,
+                    bufsize=0,
+                    start_new_session=True,
+                )
+            except OSError as error:
+                raise PipelineFailure(f"the command can't start: {error}") from None
+        for stream in (self._process.stdin, self._process.stdout, self._process.stderr):
+            assert stream is not None
+            os.set_blocking(stream.fileno(), False)
+
+    def discard_output(self) -> None:
+        """Drop what was printed between tasks, so that it can't pass for the next answer."""
+        assert self._process and self._process.stdout
+        for _ in range(100):
+            if not self._process.stdout.read(65_536):
+                break
+        self._pending = self._errors = self.stray = b""
+
+    def exchange(self, message: bytes, *, last: bool = False) -> Iterator[bytes]:
+        """Send a message, and yield the lines that come back. `last` closes the input after it."""
+        process = self._process
+        assert process and process.stdin and process.stdout and process.stderr
+        with selectors.DefaultSelector() as selector:
+            selector.register(process.stdout, selectors.EVENT_READ)
+            selector.register(process.stderr, selectors.EVENT_READ)
+            if message:
+                selector.register(process.stdin, selectors.EVENT_WRITE)
+            # A grandchild may hold the pipes open after the process itself has died.
+            while (ready := selector.select(0.2)) or process.poll() is None:
+                for key, _ in ready:
+                    if key.fileobj is process.stdin:
+                        try:
+                            message = message[os.write(key.fd, message) :]
+                        except BrokenPipeError:
+                            message = b""
+                        if not message:
+                            selector.unregister(process.stdin)
+                            if last:
+                                process.stdin.close()
+                    elif not (data := os.read(key.fd, 65_536)):
+                        selector.unregister(key.fileobj)
+                    elif key.fileobj is process.stderr:
+                        self._errors = (self._errors + data)[-_TAIL_BYTES:]
+                    else:
+                        yield from self._lines(data)
+                if not selector.get_map():
+                    break
+        yield from self._lines(b"\n")
+        raise Exited(process.wait(), self.last_words())
+
+    def _lines(self, data: bytes) -> Iterator[bytes]:
+        *lines, self._pending = (self._pending + data).split(b"\n")
+        if len(self._pending) > 2 * MAX_ANSWER_BYTES:
+            raise PipelineFailure(f"the answer is larger than the limit of {MAX_ANSWER_BYTES:,} bytes")
+        return (line.strip() for line in lines if line.strip())
+
+    def last_words(self) -> str:
+        tails = {"standard output": self._pending.strip() or self.stray, "standard error": self._errors.strip()}
+        return "".join(
+            f"; its last line on {name}: {clip(tail.splitlines()[-1].decode(errors='replace'), 500)}"
+            for name, tail in tails.items()
+            if tail
+        )
+
+    def _signal(self) -> None:
+        if self._process:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+
+    def abort(self) -> None:
+        """From another thread: end it now, for good."""
+        with self._lock:
+            self._aborted = True
+            self._signal()
+
+    def kill(self) -> None:
+        with self._lock:
+            self._signal()
+            process, self._process = self._process, None
+        if process:
+            # Closes the pipes and reaps it.
+            with suppress(OSError), process:
+                pass
+        self._pending = self._errors = self.stray = b""
+
+    def close(self) -> None:
+        """Give it a moment to end by itself once its input closes."""
+        if self._process and self._process.stdin and not self._aborted:
+            with suppress(OSError, subprocess.TimeoutExpired):
+                self._process.stdin.close()
+                self._process.wait(_EXIT_SECONDS)
+        self.kill()

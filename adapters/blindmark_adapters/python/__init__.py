@@ -1,0 +1,24 @@
+"""The `python` adapter: a function from a task to an answer."""
+
+from blindmark.adapter import Adapter, Setup, Worker
+from blindmark_adapters.python.isolated import Isolated
+from blindmark_adapters.python.target import load_target, split_target
+from blindmark_adapters.python.threaded import SharedLoop, Threaded
+
+
+class PythonAdapter(Adapter):
+    needs = ("target",)
+    takes = ("isolation",)
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self._target, self._folder = setup.pipeline.target or "", setup.pipeline.folder or "."
+        split_target(self._target, self._folder)
+        self._function = load_target(self._target, self._folder) if setup.pipeline.isolation == "thread" else None
+        self._loop = SharedLoop(setup.pipeline.timeout)
+
+    def worker(self) -> Worker:
+        return Threaded(self._function, self._loop) if self._function else Isolated(self._target, self._folder)
+
+    def close(self) -> None:
+        self._loop.close()

@@ -1,0 +1,25 @@
+"""The `redback` adapter: another adapter, with the method's words already mapped."""
+
+import tomllib
+
+from blindmark.adapter import Adapter
+from blindmark.errors import SettingError
+from blindmark.models.pipeline import PipelineSpec, Reply
+from blindmark_specs import PRESETS
+
+
+class RedbackAdapter(Adapter):
+    """Never built: it resolves to the adapter that `via` names."""
+
+    needs = ("via",)
+
+    @classmethod
+    def resolve(cls, pipeline: PipelineSpec) -> PipelineSpec:
+        if pipeline.via is None:
+            fix = 'Say how to reach it: "python", "command", "http" or "replay".'
+            raise SettingError(("pipeline",), "the adapter redback needs `via`", fix)
+        preset = tomllib.loads((PRESETS / "redback.toml").read_text("utf-8"))
+        reply = preset["reply"] | (pipeline.reply.model_dump(exclude_unset=True) if pipeline.reply else {})
+        words = {word: status for status, listed in preset["statuses"].items() for word in listed}
+        changes = {"adapter": pipeline.via, "reply": Reply(**reply), "statuses": words | pipeline.statuses}
+        return pipeline.model_copy(update=changes)

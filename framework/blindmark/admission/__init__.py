@@ -1,0 +1,1 @@
+"""Makes the answer key from the records and the research log."""

@@ -1,0 +1,78 @@
+"""Comparing rounds, and planning them."""
+
+import re
+from math import ceil
+from pathlib import Path
+from typing import Any
+
+from blindmark.comparison.diff import Diff
+from blindmark.comparison.history import History, history_of
+from blindmark.comparison.pairing import diff_of
+from blindmark.errors import BlindmarkError
+from blindmark.models.base import Model, share
+from blindmark.sampling.freeze import frozen_sample
+from blindmark.spec.load import load_spec
+from blindmark.statistics.planning import values_needed
+
+
+def diff(old: str | Path, new: str | Path, *, common: bool = False) -> Diff:
+    """Compare two runs, two specs, or a run and a spec. `common` allows runs on different samples."""
+    return diff_of(old, new, common=common)
+
+
+def history(spec: str | Path) -> History:
+    """The rounds on the spec's sample, oldest first."""
+    spec_file = load_spec(spec)
+    sample = frozen_sample(spec_file)
+    return history_of(spec_file.runs_path, sample, spec_file.sample_path) if sample else History(rounds=[])
+
+
+class Plan(Model):
+    error_rate: float
+    wrong: int
+    independent: int
+    """Written values that the claim needs, were they independent."""
+    design_effect: float
+    written: int
+    """Written values that it needs, given that a record's values fail together."""
+    hidden: int
+    """Values to hide, given the share that gets written."""
+
+    def to_json(self) -> dict[str, Any]:
+        return self.model_dump(mode="json")
+
+
+def _rate(given: str | float, name: str) -> float:
+    if isinstance(given, str):
+        found = re.search(r"[\d.,]+\s*%", given) if "-" not in given else None
+        try:
+            given = float(share(found[0])) if found else float(given)
+        except ValueError:
+            given = 0
+    if not 1e-6 <= given <= 1:
+        raise BlindmarkError(name, "not a share between 0 and 100%", 'Write it like "2%".')
+    return given
+
+
+def plan(
+    error_rate: str | float,
+    *,
+    wrong: int = 0,
+    per_record: float = 1,
+    write_rate: str | float = 1,
+    correlation: float = 0.2,
+) -> Plan:
+    """How many values it takes to claim, one-sided at 95%, that under `error_rate` of those written are wrong.
+
+    `wrong` is how many wrong ones the claim should survive, and `per_record` the written values of a record.
+    """
+    if not (0 <= wrong <= 100_000 and 1 <= per_record <= 100_000 and 0 <= correlation <= 1):
+        fix = "Give at least 0 wrong values, at least 1 value per record, and a correlation from 0 to 1."
+        raise BlindmarkError("plan", "a number is out of range", fix)
+    rate, effect = _rate(error_rate, "the error rate"), 1 + correlation * (per_record - 1)
+    independent = values_needed(rate, wrong)
+    written = ceil(round(independent * effect, 6))
+    hidden = ceil(round(written / _rate(write_rate, "the write rate"), 6))
+    return Plan(
+        error_rate=rate, wrong=wrong, independent=independent, design_effect=effect, written=written, hidden=hidden
+    )

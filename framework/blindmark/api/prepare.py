@@ -1,0 +1,167 @@
+"""All that comes before a run."""
+
+import json
+import logging
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from blindmark.admission.key import Key, read_key
+from blindmark.errors import BlindmarkError, at, clip, counted, suggest
+from blindmark.files.disk import write_whole
+from blindmark.files.rows import split_unit
+from blindmark.hiding import Hider
+from blindmark.models.base import Model
+from blindmark.models.rules import FieldSpec
+from blindmark.names import fold
+from blindmark.runs.probe import Probe, send_probe
+from blindmark.runs.sitting import rig_for
+from blindmark.sampling.freeze import draw_sample, drift, freeze_sample, frozen_sample
+from blindmark.sampling.sample import Sample
+from blindmark.spec.load import SpecFile, load_spec
+from blindmark.spec.parts import without_secrets
+from blindmark.values.kind import Unreadable, as_given
+from blindmark.values.registry import kind_of
+from blindmark_specs import SCHEMAS, STARTER
+
+MOST_GIVEAWAYS = 10
+log = logging.getLogger("blindmark")
+
+
+def init(folder: str | Path) -> Path:
+    """Write a small working project, and return its spec's path. No file is overwritten."""
+    files = {source.name: source for source in STARTER.iterdir() if source.is_file()}
+    files["spec.schema.json"] = SCHEMAS / "spec.schema.json"
+    for name in files:
+        if Path(folder, name).exists():
+            raise BlindmarkError(Path(folder, name), "the file exists already", "Name a new or empty folder.")
+    for name, source in files.items():
+        write_whole(Path(folder, name), source.read_bytes())
+    return Path(folder, "spec.toml")
+
+
+def schema(name: str = "spec") -> dict[str, Any]:
+    """The JSON Schema of a "spec", a "task" or an "answer"."""
+    known = {path.name.partition(".")[0]: path for path in sorted(SCHEMAS.glob("*.schema.json"))}
+    if name not in known:
+        raise BlindmarkError(name, "no such schema", suggest(name, known))
+    found: dict[str, Any] = json.loads(known[name].read_text("utf-8"))
+    return found
+
+
+def resolve(spec: str | Path) -> dict[str, Any]:
+    """A spec merged with all that it extends. Credentials that were typed into it are hidden."""
+    return without_secrets(load_spec(spec).data)
+
+
+def key(spec: str | Path) -> Key:
+    """The log's admitted and rejected entries."""
+    return read_key(load_spec(spec))
+
+
+def freeze(spec: str | Path, *, refreeze: bool = False) -> Sample:
+    """The spec's frozen sample, drawn now if there is none. Only `refreeze` replaces one."""
+    spec_file = load_spec(spec)
+    if not refreeze and (sample := frozen_sample(spec_file)):
+        log.info("%s is frozen already. --refreeze draws it again.", at(spec_file.sample_path))
+        return sample
+    return freeze_sample(spec_file)
+
+
+@dataclass(frozen=True)
+class Check:
+    spec: Path
+    key: Key
+    sample: Sample
+    frozen: bool
+    warnings: list[str] = field(default_factory=list)
+    probe: Probe | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "spec": str(self.spec),
+            "key": {name: part for name, part in self.key.to_json().items() if name != "rejections"},
+            "sample": self.sample.to_json(),
+            "frozen": self.frozen,
+            "warnings": self.warnings,
+            "probe": self.probe and self.probe.model_dump(mode="json"),
+        }
+
+
+def giveaway_warnings(spec_file: SpecFile, sample: Sample) -> list[str]:
+    found = list(Hider(spec_file.spec, sample).giveaways())
+    more = [f"… and {len(found) - MOST_GIVEAWAYS} more like these."] if len(found) > MOST_GIVEAWAYS else []
+    fix = ['Hide such values with [blindfold.hide_with], as in weight = ["summary"].'] if found else []
+    return [f"{each}." for each in found[:MOST_GIVEAWAYS]] + more + fix
+
+
+def check(spec: str | Path, *, probe: bool = False) -> Check:
+    """Validate a spec and its inputs, and freeze nothing. Only `probe` calls the pipeline, with one task."""
+    spec_file = load_spec(spec)
+    admitted, frozen = read_key(spec_file), frozen_sample(spec_file)
+    sample = frozen or draw_sample(spec_file, admitted)
+    warnings = [*(drift(frozen, admitted) if frozen else ()), *giveaway_warnings(spec_file, sample)]
+    sampled = {case.field for case in sample.cases}
+    warnings += [f"The sample has no value of {name}." for name in spec_file.spec.fields if name not in sampled]
+    if undated := sample.funnel.left_out.get("no_edit_date"):
+        warnings.append(f"Left out {counted(undated, 'value')} whose record has no edited_at, and so may be recent.")
+    present = {
+        fold(form)
+        for record in admitted.records.values()
+        for name in record.values
+        for form in (name, split_unit(name)[0])
+    }
+    for name in (name for names in spec_file.spec.blindfold.hide_with.values() for name in names):
+        warnings += [] if fold(name) in present else [f'blindfold.hide_with: no record has a value "{name}".']
+    sent = None
+    if probe or spec_file.spec.pipeline:
+        spec_file.require("pipeline", 'Add one, such as adapter = "python" with target = "file.py:function".')
+        with rig_for(spec_file, sample) as rig:
+            sent = send_probe(rig, spec_file.spec, sample) if probe else None
+    else:
+        warnings.append("The spec has no [pipeline] yet, so it can't run.")
+    return Check(spec_file.path, admitted, sample, frozen is not None, warnings, sent)
+
+
+class Explanation(Model):
+    field: str
+    held: str
+    """The held value's reading."""
+    value: str | None
+    """The answer's reading, or None where it has none."""
+    why: str | None
+    difference: str | None
+    allowed: str
+    rule: str
+    agrees: bool
+
+    def to_json(self) -> dict[str, Any]:
+        return self.model_dump(mode="json")
+
+
+def explain(spec: str | Path, field: str, held: Any, value: Any) -> Explanation:
+    """How one answer would be judged against one held value. `field` may also name a type."""
+    rules = load_spec(spec).spec
+    known = {name: FieldSpec(type=name) for name in rules.types} | rules.fields
+    if field not in known:
+        raise BlindmarkError(Path(spec), f'no field or type "{field}"', suggest(field, known))
+    kind = kind_of(rules, field, known[field])
+    try:
+        held_reading = kind.read(held)
+    except Unreadable as fault:
+        cause = f'"{clip(as_given(held))}" can\'t be read ({fault})'
+        raise BlindmarkError("HELD", cause, f"Give one value of the type {known[field].type}.") from None
+    try:
+        reading, why = kind.read(value), None
+    except Unreadable as fault:
+        reading, why = None, str(fault)
+    return Explanation(
+        field=field,
+        held=kind.show(held_reading),
+        value=None if why else kind.show(reading),
+        why=why,
+        difference=None if why else kind.difference(held_reading, reading),
+        allowed=kind.allowed(held_reading),
+        rule="a value that can't be read does not agree" if why else kind.rule(held_reading),
+        agrees=not why and kind.agrees(held_reading, reading),
+    )

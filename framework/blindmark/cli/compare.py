@@ -1,0 +1,86 @@
+"""diff, history and plan."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import blindmark
+from blindmark.cli.output import Json, SpecPath, emit, log, write
+from blindmark.reporting.blocks import Line, Table, as_markdown, as_text
+
+
+class Format(StrEnum):
+    text = "text"
+    markdown = "markdown"
+    html = "html"
+
+
+_BY_SUFFIX = {".md": Format.markdown, ".html": Format.html, ".htm": Format.html}
+
+
+def diff(
+    old: Annotated[str, typer.Argument(metavar="A", help="A run (folder, label, `latest`, SPEC@LABEL) or a spec.")],
+    new: Annotated[str, typer.Argument(metavar="B", help="Likewise.")],
+    common: Annotated[bool, typer.Option("--common", help="On different samples, compare the cases in both.")] = False,
+    fail_on_regression: Annotated[
+        bool, typer.Option("--fail-on-regression", help="Exit with 1 if a metric got worse, or errors or leaks grew.")
+    ] = False,
+    beyond_noise: Annotated[bool, typer.Option("--beyond-noise", help="Fail on a metric only where p < 0.05.")] = False,
+    format: Annotated[Format | None, typer.Option(help="Default: by the ending of --out, or text.")] = None,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write to this file.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Compare two runs, two specs, or a run and a spec.
+
+    Shows the changed settings, each metric with a paired test, and the changed cases. It never starts
+    research.
+    """
+    from blindmark.files.disk import write_whole
+    from blindmark.reporting.comparisons import diff_sections
+
+    found = blindmark.diff(old, new, common=common)
+    format = format or _BY_SUFFIX.get(out.suffix.lower() if out else "", Format.text)
+    if out or (format != Format.text and not as_json):
+        if format == Format.html:
+            text = blindmark.report(found)
+        else:
+            text = as_markdown(diff_sections(found)) if format == Format.markdown else as_text(diff_sections(found))
+        write_whole(out, text) if out else write(text)
+    if out or as_json or format == Format.text:
+        emit(as_json, found, diff_sections(found))
+    if (fail_on_regression or beyond_noise) and (failures := found.failures(beyond_noise=beyond_noise)):
+        log.warning("Regression: %s.", "; ".join(failures))
+        raise typer.Exit(1)
+
+
+def history(spec: SpecPath, as_json: Json = False) -> None:
+    """List the rounds on a spec's sample."""
+    from blindmark.reporting.comparisons import history_sections
+
+    found = blindmark.history(spec)
+    emit(as_json, found, history_sections(found), found.warnings)
+
+
+def plan(
+    claims: Annotated[
+        list[str] | None, typer.Argument(help='Error rates, such as "2%". Default: 5%, 2% and 1%.')
+    ] = None,
+    wrong: Annotated[int, typer.Option(metavar="N", help="Wrong values that the claim should survive.")] = 0,
+    per_record: Annotated[float, typer.Option(metavar="N", help="Written values of one record, on average.")] = 1,
+    write_rate: Annotated[
+        str, typer.Option(metavar="SHARE", help="The share of hidden values that get written.")
+    ] = "100%",
+    correlation: Annotated[float, typer.Option(metavar="R", help="How much a record's values fail together.")] = 0.2,
+    as_json: Json = False,
+) -> None:
+    """Say how many values a claim such as "under 2% wrong" needs."""
+    plans = [
+        blindmark.plan(claim, wrong=wrong, per_record=per_record, write_rate=write_rate, correlation=correlation)
+        for claim in claims or ("5%", "2%", "1%")
+    ]
+    rows = [[f"under {100 * each.error_rate:g}% wrong", each.independent, each.written, each.hidden] for each in plans]
+    table = Table(["claim", "written, if independent", f"written, at {per_record:g} a record", "to hide"], rows, "lrrr")
+    method = Line(f"One-sided at 95%, if at most {wrong} turn out wrong and {write_rate} of hidden values get written.")
+    emit(as_json, {"plans": [each.to_json() for each in plans]}, [[table], [method]])

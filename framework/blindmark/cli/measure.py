@@ -1,0 +1,98 @@
+"""run and score."""
+
+import signal
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated, NoReturn
+
+import typer
+
+import blindmark
+from blindmark.cli.output import Json, Rules, RunName, SpecPath, emit, log, results
+
+if TYPE_CHECKING:
+    from blindmark.summary.summary import Summary
+
+_LOG_SECONDS = 30
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[int, int], None]]:
+    """A bar in a terminal, and elsewhere a line now and then."""
+    if not sys.stderr.isatty():
+        due = time.monotonic() + _LOG_SECONDS
+
+        def note(done: int, total: int) -> None:
+            nonlocal due
+            if time.monotonic() >= due:
+                due += _LOG_SECONDS
+                log.info("%d of %d answers stored.", done, total)
+
+        yield note
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = *Progress.get_default_columns(), MofNCompleteColumn()
+    with Progress(*columns, console=Console(stderr=True, soft_wrap=True), transient=True) as bar:
+        task = bar.add_task("Researching", total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def _finish(summary: "Summary", as_json: bool) -> NoReturn:
+    from blindmark.reporting.runs import summary_sections
+
+    emit(as_json, summary, summary_sections(summary), summary.warnings)
+    raise typer.Exit(130 if summary.stopped in ("interrupted", "budget") else 0 if summary.passed else 1)
+
+
+def run(
+    spec: SpecPath,
+    out: Annotated[
+        str | None, typer.Option(metavar="DIR", help="The run's folder. Default: a new one in runs/.")
+    ] = None,
+    label: Annotated[str | None, typer.Option(metavar="L", help="A name for this round.")] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Continue --out, or the spec's latest run.")] = False,
+    retry_errors: Annotated[bool, typer.Option("--retry-errors", help="Resume, and run the errors again.")] = False,
+    only: Annotated[list[str] | None, typer.Option(metavar="CASE", help="A trial of this case. Repeatable.")] = None,
+    limit: Annotated[int | None, typer.Option(metavar="N", help="A trial of this many cases.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Run the pipeline, blindfolded, and score it.
+
+    Freezes the sample first if there is none. Each answer is stored as it arrives, so a run that is
+    interrupted can be resumed.
+    """
+    results()
+    # A CI system's stop is an interruption too, which ends our child processes with us.
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.default_int_handler)
+    try:
+        with _progress() as progress:
+            summary = blindmark.run(
+                spec,
+                out=out,
+                label=label,
+                resume=resume,
+                retry_errors=retry_errors,
+                only=only or (),
+                limit=limit,
+                progress=progress,
+            )
+    except blindmark.Interrupted as interrupted:
+        summary = interrupted.summary
+    _finish(summary, as_json)
+
+
+def score(
+    run: RunName,
+    spec: Rules = None,
+    sweep: Annotated[
+        str | None, typer.Option(metavar="TYPE", help="Also vary this type's or field's tolerance.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Score a run's stored answers again, with no research."""
+    _finish(blindmark.score(run, spec=spec, sweep=sweep), as_json)

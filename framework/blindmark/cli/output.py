@@ -1,0 +1,74 @@
+"""Results go to standard output, and all else to standard error."""
+
+import json
+import logging
+import os
+import sys
+from collections.abc import Iterable
+from functools import cache
+from typing import Annotated, Any, BinaryIO
+
+import typer
+
+from blindmark.errors import BlindmarkError
+from blindmark.reporting.blocks import Section, as_text, inert
+
+Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
+SpecPath = Annotated[str, typer.Argument(metavar="SPEC", help="A spec's TOML file.")]
+RunName = Annotated[
+    str,
+    typer.Argument(metavar="RUN", help="A run's folder, its label, `latest`, a spec (its latest run), or SPEC@LABEL."),
+]
+Rules = Annotated[
+    str | None, typer.Option("--spec", metavar="SPEC", help="Score by this spec's rules, not the run's own.")
+]
+log = logging.getLogger("blindmark")
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print("Warning: " * (record.levelno >= logging.WARNING) + inert(record.getMessage()), file=sys.stderr)
+
+
+def start_logging() -> None:
+    log.addHandler(_Notices())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+
+
+@cache
+def results() -> BinaryIO:
+    """Standard output, kept for us. Whatever a pipeline or its children print goes to standard error."""
+    sys.stdout.flush()
+    ours = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    return ours
+
+
+def write(text: str) -> None:
+    results().write(text.encode(errors="replace"))
+    results().flush()
+
+
+def emit(as_json: bool, data: Any, sections: Iterable[Section], warnings: Iterable[str] = ()) -> None:
+    """`data` is a result with `to_json`, or JSON data."""
+    if as_json:
+        write(json.dumps(data.to_json() if hasattr(data, "to_json") else data, indent=2) + "\n")
+    else:
+        write(as_text(sections, colour=results().isatty() and not os.environ.get("NO_COLOR")))
+    for warning in warnings:
+        log.warning("%s", warning)
+
+
+def report_failure(error: BlindmarkError, *, as_json: bool) -> None:
+    if as_json:
+        emit(True, {"errors": [vars(problem) for problem in error.problems]}, ())
+    print(inert(error, keep="\n"), file=sys.stderr)
+
+
+def typed_value(text: str) -> Any:
+    """A value from the command line, which may be a JSON object or list."""
+    try:
+        return json.loads(text) if text.startswith(("{", "[")) else text
+    except (ValueError, RecursionError):
+        return text

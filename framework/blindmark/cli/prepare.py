@@ -1,0 +1,135 @@
+"""init, schema, check, key, freeze and try."""
+
+import json
+import shlex
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import blindmark
+from blindmark.cli.output import Json, SpecPath, emit, results, typed_value, write
+from blindmark.errors import at, clip, counted
+from blindmark.reporting.blocks import Line, Section, Table
+
+if TYPE_CHECKING:
+    from blindmark.runs.probe import Probe
+    from blindmark.sampling.sample import Sample
+
+MOST_REJECTIONS = 10
+
+
+def init(
+    folder: Annotated[str, typer.Argument(metavar="DIR", help="A new or empty folder.")], as_json: Json = False
+) -> None:
+    """Write a small working project to start from."""
+    spec = blindmark.init(folder)
+    lines = [Line(f"Wrote {spec}, with invented data."), Line(f"Next: blindmark run {shlex.quote(str(spec))}")]
+    emit(as_json, {"spec": str(spec)}, [lines])
+
+
+def schema(name: Annotated[str, typer.Argument(help="spec, task or answer.")] = "spec", as_json: Json = False) -> None:
+    """Print a JSON Schema, for editors and pipelines."""
+    emit(True, blindmark.schema(name), ())
+
+
+def _funnel(sample: "Sample") -> Table:
+    funnel, records = sample.funnel, len({case.record for case in sample.cases})
+    rows: list[list[object]] = [[funnel.entries, "log entries"]]
+    rows += ([-count, f"  {reason}"] for reason, count in funnel.rejected.items())
+    rows.append([funnel.admitted, "values in the key"])
+    rows += ([-count, f"  {reason}"] for reason, count in funnel.left_out.items())
+    rows.append([funnel.eligible, f"eligible as of {sample.as_of}"])
+    rows.append([len(sample.cases), f"in the sample {sample.id[:8]}, on {counted(records, 'record')}"])
+    return Table((), rows, "r")
+
+
+def _probe(probe: "Probe") -> Iterator[Section]:
+    from blindmark.reporting.runs import trace_blocks
+
+    shown = {"sent": probe.sent, "reply": probe.reply, "answer": probe.answer}
+    rows = [[name, clip(json.dumps(part, ensure_ascii=False), 2000)] for name, part in shown.items()]
+    facts = {"status": probe.status, "reads as": probe.reading, "why": probe.why, "blindfold": probe.guarding}
+    yield [Line("Probe", "strong"), Table((), rows + [[name, fact] for name, fact in facts.items() if fact])]
+    yield list(trace_blocks(probe.trace)) if probe.trace else []
+    yield [Line("The reply is usable.") if probe.usable else Line(f"The case would end as {probe.status}.", "bad")]
+
+
+def check(
+    spec: SpecPath,
+    resolved: Annotated[bool, typer.Option("--resolved", help="Only print the merged spec, as TOML.")] = False,
+    probe: Annotated[bool, typer.Option("--probe", help="Also send one task, and explain the reply.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Validate a spec and its inputs, with no research.
+
+    Also warns where a task would still show its hidden value, and where the records or the log have
+    changed since the sample was frozen. Nothing is frozen or stored.
+    """
+    if resolved:
+        from blindmark.spec.write import to_toml
+
+        data = blindmark.resolve(spec)
+        return emit(True, data, ()) if as_json else write(to_toml(data))
+    results()
+    checked = blindmark.check(spec, probe=probe)
+    title = Line(
+        f"{at(checked.spec)} is valid. Its sample is {'frozen' if checked.frozen else 'not frozen yet'}.", "strong"
+    )
+    probed = _probe(checked.probe) if checked.probe else ()
+    emit(as_json, checked, [[title], [_funnel(checked.sample)], *probed], checked.warnings)
+    raise typer.Exit(1 if checked.probe and not checked.probe.usable else 0)
+
+
+def key(
+    spec: SpecPath,
+    every: Annotated[
+        bool, typer.Option("--all", help="List every rejected entry, not the first of each reason.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Show the log's admitted and rejected entries."""
+    found = blindmark.key(spec)
+    records = counted(len({case.record for case in found.cases}), "record")
+    rejected = counted(len(found.rejections), "entry", "entries")
+    title = f"Admitted {counted(len(found.cases), 'value')} on {records}. Rejected {rejected}."
+    sections: list[Section] = [[Line(title, "strong")]]
+    for reason, count in found.rejected.items():
+        rows = [[each.line, each.case, each.detail] for each in found.rejections if each.reason == reason]
+        cut = not every and count > MOST_REJECTIONS
+        more = [Line(f"… and {count - MOST_REJECTIONS} more; --all lists them.", "faint")] if cut else []
+        table = Table(["line", "case", "why"], rows[:MOST_REJECTIONS] if cut else rows, "r")
+        sections.append([Line(f"{count} {reason}", "strong"), table, *more])
+    emit(as_json, found, sections)
+
+
+def freeze(
+    spec: SpecPath,
+    refreeze: Annotated[
+        bool, typer.Option("--refreeze", help="Replace the frozen sample. Runs keep their own.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Draw the sample and freeze it."""
+    sample = blindmark.freeze(spec, refreeze=refreeze)
+    emit(as_json, sample, [[_funnel(sample)]])
+
+
+def try_value(
+    spec: SpecPath,
+    field: Annotated[str, typer.Argument(help="A field, or a type.")],
+    held: Annotated[str, typer.Argument(help='The held value, such as "771 g".')],
+    value: Annotated[str, typer.Argument(help='The answer, such as "1 lb 11 oz".')],
+    as_json: Json = False,
+) -> None:
+    """Explain one verdict: both readings, the allowed band and the rule."""
+    found = blindmark.explain(spec, field, typed_value(held), typed_value(value))
+    rows = [
+        ["held", f"{clip(held)} reads as {found.held}"],
+        ["answer", clip(value) + (f" can't be read ({found.why})" if found.why else f" reads as {found.value}")],
+        *([["difference", found.difference]] if found.difference else []),
+        ["allowed", found.allowed],
+        ["rule", found.rule],
+        ["verdict", "agrees" if found.agrees else "does not agree"],
+    ]
+    emit(as_json, found, [[Table((), rows)]])

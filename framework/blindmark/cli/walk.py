@@ -1,0 +1,71 @@
+"""The walk through contradictions in a terminal. Each ruling is stored as it is made."""
+
+from pathlib import Path
+
+from rich.console import Console
+from rich.table import Table
+
+import blindmark
+from blindmark.cli.output import typed_value
+from blindmark.errors import BlindmarkError, clip, counted
+from blindmark.reporting.blocks import inert
+from blindmark.summary.cases import CaseResult
+from blindmark.values.kind import as_given
+
+_RULINGS = {"p": "pipeline_wrong", "k": "key_wrong", "b": "both_valid", "v": "void"}
+_MENU = "[p]ipeline wrong, [k]ey wrong, [b]oth valid, [v]oid, [s]kip, [q]uit: "
+
+
+def _sides(case: CaseResult) -> Table:
+    table = Table(expand=True, show_lines=True)
+    table.add_column(style="dim")
+    table.add_column("held", overflow="fold", ratio=1)
+    table.add_column("answered", overflow="fold", ratio=1)
+    for row in (
+        ("value", as_given(case.held), as_given(case.value)),
+        ("quote", case.held_quote, case.quote or ""),
+        ("page", case.held_url, case.url or ""),
+        ("title", case.held_title or "", case.title or ""),
+    ):
+        if any(row[1:]):
+            table.add_row(*(inert(clip(cell, 1000)) for cell in row))
+    return table
+
+
+def _rule_on(console: Console, run: Path, case: CaseResult, author: str | None) -> str:
+    """The letter that ended the case."""
+    while (letter := input(_MENU).strip().lower()[:1]) not in ("s", "q"):
+        if letter not in _RULINGS:
+            continue
+        corrected = None
+        if letter == "k":
+            typed = input(f"Corrected value [{inert(clip(as_given(case.value)))}]: ").strip()
+            corrected = typed_value(typed) if typed else case.value
+        try:
+            reason = input("Reason: ")
+            blindmark.rule(
+                run, case.case, _RULINGS[letter], reason=reason, corrected=corrected, author=author, repeat=case.repeat
+            )
+            break
+        except BlindmarkError as error:
+            console.print(inert(f"Not recorded: {error.problems[0].cause}. {error.problems[0].fix}"))
+    return letter
+
+
+def walk(run: Path, cases: list[CaseResult], author: str | None) -> None:
+    console = Console(markup=False, highlight=False, emoji=False)
+    made = 0
+    try:
+        for number, case in enumerate(cases, 1):
+            console.print(inert(f"{number} of {len(cases)}: {case.case}, {case.name}: {case.outcome}"), style="bold")
+            console.print(_sides(case))
+            facts = {"allowed": case.allowed, "reason": case.reason, case.diagnosis: case.evidence}
+            console.print("\n".join(inert(f"{name}: {clip(fact, 1000)}") for name, fact in facts.items() if fact))
+            if (letter := _rule_on(console, run, case, author)) == "q":
+                break
+            made += letter in _RULINGS
+            console.print()
+    except EOFError:
+        console.print()
+    finally:
+        console.print(f"Stored {counted(made, 'ruling')}. `blindmark score` shows the reviewed figures.")

@@ -1,0 +1,1 @@
+"""Compares runs and specs. It never starts research."""

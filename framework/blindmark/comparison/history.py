@@ -1,0 +1,63 @@
+"""The rounds on one sample."""
+
+from pathlib import Path
+from typing import Any
+
+from blindmark.errors import counted
+from blindmark.models.base import Model
+from blindmark.runs.finding import listed
+from blindmark.runs.folder import read_run
+from blindmark.sampling.sample import Sample
+from blindmark.scoring.merit import headline
+from blindmark.scoring.scored import Scored
+from blindmark.statistics.tally import Figure, Tally
+
+MANY_ROUNDS = 5
+
+
+class Round(Model):
+    label: str
+    run: Path
+    day: str
+    signature: str
+    partial: bool
+    outcomes: dict[str, int]
+    metrics: dict[str, Figure]
+
+
+class History(Model):
+    rounds: list[Round]
+    """Oldest first, each under the rules that it ran with."""
+    headline: list[str] = []
+    warnings: list[str] = []
+
+    def to_json(self) -> dict[str, Any]:
+        return self.model_dump(mode="json")
+
+
+def history_of(runs: Path, sample: Sample, sample_path: Path) -> History:
+    """The rounds on a sample among the runs of one runs folder."""
+    rounds, names = [], []
+    for each in listed(runs):
+        if each.manifest.sample == sample.id:
+            scored = Scored(run := read_run(each.path, sample))
+            tally, names = Tally(scored.spec, scored.verdicts), headline(scored.spec).names
+            rounds.append(
+                Round(
+                    label=run.name,
+                    run=run.path,
+                    day=run.manifest.day,
+                    signature=scored.signature,
+                    partial=run.partial,
+                    outcomes=tally.outcomes,
+                    metrics=tally.metrics,
+                )
+            )
+    warnings = []
+    if (whole := sum(not each.partial for each in rounds)) >= MANY_ROUNDS:
+        warnings.append(
+            f"{counted(whole, 'round')} have used this sample, so the pipeline may be fitted to it. Confirm on other "
+            "records: beside the sample, write a spec that extends yours and sets "
+            f'[sample] exclude_samples = ["{sample_path.name}"].'
+        )
+    return History(rounds=rounds, headline=names, warnings=warnings)

@@ -1,0 +1,71 @@
+"""Append-only files of JSON lines that survive a crash in the middle of a write."""
+
+import json
+import os
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from blindmark.errors import BlindmarkError, at
+from blindmark.files.disk import reading, writing
+
+
+def read_journal(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each line's number and object. A last line that a crash tore is passed over."""
+    if not path.exists():
+        return
+    with reading(path), path.open("rb") as file:
+        for number, line in enumerate(file, 1):
+            if (row := _parsed(line)) is not None:
+                yield number, row
+            elif line.strip() and line.endswith(b"\n"):
+                raise BlindmarkError(at(path, number), "the line is damaged", "Mend it, or delete it.")
+
+
+def _parsed(line: bytes) -> dict[str, Any] | None:
+    try:
+        row = json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+    return row if isinstance(row, dict) else None
+
+
+class Journal:
+    """Hands each line to the system at once, so that killing the process loses none."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._synced = time.monotonic()
+        with writing(path):
+            self._file = path.open("a+b", buffering=0)
+            self._end_last_line()
+
+    def _end_last_line(self) -> None:
+        size = start = self._file.seek(0, os.SEEK_END)
+        tail = b""
+        while start and b"\n" not in tail:
+            start = self._file.seek(max(start - 65_536, 0))
+            tail = self._file.read(size - start)
+        if torn := tail.rpartition(b"\n")[2]:
+            if _parsed(torn) is None:
+                self._file.truncate(size - len(torn))
+            else:
+                self._file.write(b"\n")
+
+    def append(self, row: dict[str, Any]) -> None:
+        data = (json.dumps(row, ensure_ascii=False) + "\n").encode(errors="backslashreplace")
+        with writing(self.path):
+            while data:
+                data = data[self._file.write(data) :]
+
+    def sync(self) -> None:
+        """Force the lines to disk, at most once a second, which bounds what a power cut can take."""
+        if time.monotonic() - self._synced >= 1:
+            with writing(self.path):
+                os.fsync(self._file.fileno())
+            self._synced = time.monotonic()
+
+    def close(self) -> None:
+        with writing(self.path), self._file:
+            os.fsync(self._file.fileno())

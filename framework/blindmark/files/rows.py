@@ -1,0 +1,186 @@
+"""Rows from JSON Lines, JSON, CSV, TSV and xlsx, in one shape."""
+
+import csv
+import io
+import json
+import logging
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from blindmark.errors import BlindmarkError, at, clip, some, suggest
+from blindmark.files.disk import read_text
+from blindmark.names import fold
+
+MAX_ROWS = 2_000_000
+MAX_TITLE_ROWS = 50
+MAX_CELL_CHARS = 1_000_000
+_UNIT_IN_HEADER = re.compile(r"(.+?)\s*(?:\((?:in )?([^()]+)\)|\[(?:in )?([^\[\]]+)\])")
+log = logging.getLogger("blindmark")
+Line = tuple[int, list[Any]]
+
+
+class Row(NamedTuple):
+    line: int
+    cells: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What a file has to hold, by which its header is told from a title above it."""
+
+    needs: Sequence[Sequence[str]]
+    """The columns that must be there, each with the names it may have."""
+    setting: str
+    """The table of the spec that maps a user's own column names."""
+    sheet_setting: str
+    sheet: str | None = None
+
+    def missing(self, header: Iterable[Any]) -> list[str]:
+        names = {fold(form) for cell in header if cell is not None for form in (str(cell), split_unit(str(cell))[0])}
+        return [choices[0] for choices in self.needs if not names.intersection(map(fold, choices))]
+
+
+def split_unit(header: str) -> tuple[str, str | None]:
+    """A header such as "Weight (g)" as its name and its unit."""
+    match = _UNIT_IN_HEADER.fullmatch(header.strip())
+    return (match[1], (match[2] or match[3]).strip()) if match else (header.strip(), None)
+
+
+def read_rows(path: Path, layout: Layout) -> Iterator[Row]:
+    """A file's rows with their line numbers. Empty rows and cells are left out, and text is trimmed."""
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    if suffix not in _READERS:
+        fix = "Save it as .jsonl, .json, .csv, .tsv or .xlsx."
+        raise BlindmarkError(path, f'can\'t read files that end in "{suffix}"', fix)
+    for count, row in enumerate(_READERS[suffix](path, layout), 1):
+        if count > MAX_ROWS:
+            raise BlindmarkError(path, f"more rows than the limit of {MAX_ROWS:,}", "Split the file.")
+        yield row
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(found := dict(pairs)) < len(pairs):
+        raise ValueError(f'the key "{Counter(key for key, _ in pairs).most_common(1)[0][0]}" stands twice')
+    return found
+
+
+# Python writes NaN for an empty cell.
+_DECODER = json.JSONDecoder(object_pairs_hook=_unique, parse_constant=lambda name: None if name == "NaN" else name)
+_GAP = re.compile(r"[\s,\ufeff]*")
+_WRAPPED = re.compile(r'\{\s*"[^"]*"\s*:\s*\[(?=\s*\{)')
+
+
+def _json_rows(path: Path, layout: Layout) -> Iterator[Row]:
+    """Objects one after another: a line each, in a list, or in a list under one key."""
+    text = read_text(path).strip("\ufeff").rstrip().replace("\r\n", "\n").replace("\r", "\n")
+    start, end = len(text) - len(text.lstrip()), len(text)
+    if text.startswith("[", start) and text.endswith("]"):
+        start, end = start + 1, end - 1
+    elif path.suffix.lower() == ".json" and (wrapped := _WRAPPED.match(text, start)):
+        start, end = wrapped.end(), text.rindex("]") if "]" in text else end
+    line, counted = 1, 0
+    while (start := _GAP.match(text, start).end()) < end:  # type: ignore[union-attr]
+        line, counted = line + text.count("\n", counted, start), start
+        try:
+            cells, start = _DECODER.raw_decode(text, start)
+        except (ValueError, RecursionError) as error:
+            cause = getattr(error, "msg", clip(error))
+            fix = 'Mend the row that starts here. Each is one object, such as {"id": "a"}.'
+            raise BlindmarkError(at(path, line), f"not valid JSON ({cause})", fix) from None
+        if not isinstance(cells, dict):
+            raise BlindmarkError(at(path, line), "the row is not an object", 'Write each row as {"name": value}.')
+        if cells := _filled(cells.items()):
+            yield Row(line, cells)
+
+
+def _filled(cells: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    trimmed = ((name, cell.strip() if isinstance(cell, str) else cell) for name, cell in cells)
+    return {name: cell for name, cell in trimmed if cell is not None and cell != ""}
+
+
+def _delimited(text: str, delimiter: str, path: Path, strict: bool = True) -> Iterator[Line]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=strict)
+    line = 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        fix = 'Close the cell\'s quotation marks, and write one inside a quoted cell as "".'
+        raise BlindmarkError(at(path, line), f"the row can't be read ({error})", fix) from None
+
+
+def _csv_rows(path: Path, layout: Layout) -> Iterator[Row]:
+    text = read_text(path)
+    csv.field_size_limit(max(MAX_CELL_CHARS, csv.field_size_limit()))
+    tops = {mark: list(islice(_delimited(text[:200_000], mark, path, False), MAX_TITLE_ROWS)) for mark in ",;\t|"}
+    mark = min(tops, key=lambda mark: _misfit(tops[mark], layout))
+    return _table(_delimited(text, mark, path), path, layout)
+
+
+def _misfit(lines: list[Line], layout: Layout) -> tuple[int, int]:
+    return min(((len(layout.missing(cells)), -len(cells)) for _, cells in lines), default=(len(layout.needs), 0))
+
+
+def _xlsx_rows(path: Path, layout: Layout) -> Iterator[Row]:
+    from blindmark.files.workbook import read_sheets
+
+    sheets = read_sheets(path)
+    if layout.sheet is not None and layout.sheet not in sheets:
+        raise BlindmarkError(path, f'no sheet "{layout.sheet}"', suggest(layout.sheet, sheets))
+    names = [layout.sheet] if layout.sheet else list(sheets)
+    misfits = {name: _misfit(list(islice(sheets[name](), MAX_TITLE_ROWS)), layout) for name in names}
+    if len(fitting := [name for name in names if not misfits[name][0]]) > 1:
+        raise BlindmarkError(path, f"several sheets could be meant: {some(fitting)}", f"Set {layout.sheet_setting}.")
+    return _table(sheets[min(names, key=misfits.__getitem__)](), path, layout)
+
+
+def _table(lines: Iterator[Line], path: Path, layout: Layout) -> Iterator[Row]:
+    lines = ((line, cells) for line, cells in lines if any(str(cell).strip() for cell in cells if cell is not None))
+    header = _header(lines, path, layout)
+    named = [name for name in header if name]
+    for line, cells in lines:
+        filled = _filled((header[index] or "" if index < len(header) else "", cell) for index, cell in enumerate(cells)
+                         if cell is not None and str(cell).strip())  # fmt: skip
+        if list(filled.values()) == named:
+            log.warning("%s: skipped a repeated header.", at(path, line))
+        elif len(cells) > len(header) and "" in filled:
+            cause = f'the row has more cells than the header ("{clip(filled[""])}" is left over)'
+            raise BlindmarkError(at(path, line), cause, "Put cells that hold the separator in quotation marks.")
+        else:
+            # A column with no name, such as the index that pandas writes, means nothing to us.
+            filled.pop("", None)
+            yield Row(line, filled)
+
+
+def _header(lines: Iterator[Line], path: Path, layout: Layout) -> list[str]:
+    above: list[Line] = []
+    for line, cells in islice(lines, MAX_TITLE_ROWS):
+        if layout.missing(cells):
+            above.append((line, cells))
+            continue
+        header = ["" if cell is None else " ".join(str(cell).split()) for cell in cells]
+        for name, count in Counter(filter(None, map(fold, header))).items():
+            if count > 1:
+                raise BlindmarkError(at(path, line), f'two columns are called "{name}"', "Rename or remove one.")
+        if above:
+            log.warning("%s: skipped what stands above the header (line %s).", at(path), some(n for n, _ in above))
+        return header
+    if not above:
+        raise BlindmarkError(path, "the file is empty", "Give it a header and at least one row.")
+    line, cells = min(above, key=lambda each: _misfit([each], layout))
+    missing = layout.missing(cells)
+    cause = f"no column for {some(missing)}; the header has {some((clip(cell, 30) for cell in cells if cell), 12)}"
+    raise BlindmarkError(at(path, line), cause, f'Name yours under [{layout.setting}], as {missing[0]} = "…".')
+
+
+_READERS: dict[str, Callable[[Path, Layout], Iterator[Row]]] = {
+    **dict.fromkeys((".jsonl", ".ndjson", ".json"), _json_rows),
+    **dict.fromkeys((".csv", ".tsv", ".txt"), _csv_rows),
+    **dict.fromkeys((".xlsx", ".xlsm"), _xlsx_rows),
+}

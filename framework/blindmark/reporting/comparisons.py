@@ -1,0 +1,86 @@
+"""Diffs and histories, as documents."""
+
+import json
+from collections.abc import Iterator, Sequence
+
+from blindmark.comparison.diff import CaseChange, Diff
+from blindmark.comparison.history import History
+from blindmark.errors import clip, counted
+from blindmark.reporting.blocks import Line, Section, Table
+from blindmark.reporting.figures import brief, p_value, with_counts
+
+MOST_ROWS = 50
+
+
+def setting(value: object) -> str:
+    return "(not set)" if value is None else clip(json.dumps(value, ensure_ascii=False), 70)
+
+
+def diff_sections(diff: Diff) -> Iterator[Section]:
+    size = f": {counted(diff.compared, 'case')}" if diff.compared else ""
+    yield [Line(f"{diff.old.name} → {diff.new.name}{size}", "strong")]
+    changes = [[change.path, setting(change.old), setting(change.new)] for change in diff.spec]
+    yield [Table(["setting", "old", "new"], changes) if changes else Line("No setting differs.")]
+    if diff.compared:
+        rows = [
+            [name, with_counts(each.old_figure), with_counts(each.new_figure), p_value(each.p), each.reading]
+            for name, each in diff.metrics.items()
+        ]
+        yield [Table(["metric", "old", "new", "p", "reading"], rows, "lrrrl")]
+        shares = [
+            [name, f"{100 * each.from_rules:+.1f}", f"{100 * (each.from_answers or 0):+.1f}", p_value(each.p_answers)]
+            for name, each in diff.metrics.items()
+            if each.from_rules is not None
+        ]
+        yield [Table(["points", "from the rules", "from the answers", "p of those"], shares, "lrrr")] if shares else []
+        moves = [[move.count, f"{move.old} became {move.new}", move.change.replace("other", "")] for move in diff.moves]
+        yield [Table(["cases", "move", ""], moves, "r") if moves else Line("No outcome changed.")]
+        yield _changes("case", diff.cases)
+        yield _changes("value changed", diff.values)
+    differed = [Line(f"What differs: {', '.join(diff.differed) or 'nothing'}.")] if diff.compared else []
+    yield [*differed, *map(Line, diff.notes)]
+
+
+def _changes(title: str, cases: Sequence[CaseChange]) -> Section:
+    repeats = any(case.repeat > 1 for case in cases)
+    rows = [
+        [
+            f"{case.case} #{case.repeat}" if repeats else case.case,
+            *map(brief, (case.held, case.old_value, case.new_value)),
+            " → ".join(dict.fromkeys([case.old, case.new])),
+        ]
+        for case in cases[:MOST_ROWS]
+    ]
+    more = [Line(f"… and {len(cases) - MOST_ROWS:,} more; --json lists all.")] if len(cases) > MOST_ROWS else []
+    return [Table([title, "held", "old", "new", "outcome"], rows), *more] if rows else []
+
+
+def history_sections(history: History) -> Iterator[Section]:
+    if not history.rounds:
+        yield [Line("No run has used this sample yet.")]
+        return
+    outcomes = list(dict.fromkeys(name for each in history.rounds for name in each.outcomes))
+    latest = next((each for each in reversed(history.rounds) if not each.partial), history.rounds[-1])
+    rows = []
+    for each in history.rounds:
+        theirs, ours = ({part.partition(":")[0]: part for part in r.signature.split("|")} for r in (each, latest))
+        other = [name for name in ("blindfold", "web", "rules") if theirs[name] != ours[name]]
+        marks = ([theirs["partial"].partition(":")[2].partition(".")[0]] if each.partial else []) + [
+            f"other {n}" for n in other
+        ]
+        rows.append(
+            [
+                each.label,
+                each.day,
+                *(with_counts(each.metrics.get(name)) for name in history.headline),
+                *(each.outcomes.get(name, "") for name in outcomes),
+                ", ".join(marks),
+            ]
+        )
+    yield [
+        Table(
+            ["round", "day", *history.headline, *outcomes, ""],
+            rows,
+            "ll" + "r" * (len(history.headline) + len(outcomes)),
+        )
+    ]

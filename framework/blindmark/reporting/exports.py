@@ -1,0 +1,134 @@
+"""A run for other programs."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+from xml.etree import ElementTree
+
+from blindmark.protocol import ERROR, LEAKED
+from blindmark.reporting.blocks import Line, as_markdown, inert
+from blindmark.reporting.runs import listing_sections, summary_sections
+from blindmark.scoring.scored import Scored
+from blindmark.summary.cases import case_results, error_groups
+from blindmark.summary.summary import summarise
+from blindmark.values.kind import as_given
+
+COLUMNS = (
+    *("case", "repeat", "record", "field", "held", "status", "value", "url", "outcome", "diagnosis"),
+    *(
+        "name",
+        "agrees",
+        "unit",
+        "held_amount",
+        "amount",
+        "quote",
+        "reason",
+        "why",
+        "evidence",
+        "held_url",
+        "held_quote",
+    ),
+    *("confidence", "guarding", "seconds", "reviewed_outcome"),
+)
+
+
+def rows(scored: Scored) -> list[dict[str, Any]]:
+    """One flat row for each answer, in order of case id, with `held` and `value` as they were given."""
+    costs, partial = scored.run.cost, scored.run.partial
+    return [
+        {name: getattr(case, name) for name in COLUMNS}
+        | {"ruling": case.ruling and case.ruling.ruling, "findings": " ".join(case.findings), "partial": partial}
+        | {f"cost.{name}": case.cost.get(name) for name in costs}
+        for case in case_results(scored, scored.verdicts)
+    ]
+
+
+def _jsonl(scored: Scored) -> str:
+    # Escaping all that isn't ASCII keeps terminal controls out, as JSON does for those below 32.
+    return "".join(json.dumps(row).replace("\x7f", "\\u007f") + "\n" for row in rows(scored))
+
+
+def _cell(value: Any) -> Any:
+    if value is None or isinstance(value, int | float):
+        return value
+    text = inert(as_given(value), keep="\n")
+    # A spreadsheet runs a cell that starts like a formula, also after a semicolon where that separates cells.
+    text = re.sub(r"([;\n][\s\"]*)(?=[=+@-])", r"\1'", text)
+    return "'" + text if text.lstrip().startswith(("=", "+", "-", "@", "＝", "＋", "－", "＠")) else text
+
+
+def _as_csv(header: Sequence[str], table: Iterable[Iterable[Any]]) -> str:
+    # The mark tells Excel that the file is UTF-8.
+    out = io.StringIO("\ufeff", newline="")
+    out.seek(0, io.SEEK_END)
+    csv.writer(out).writerows(map(_cell, row) for row in (header, *table))
+    return out.getvalue()
+
+
+def _csv(scored: Scored) -> str:
+    table = rows(scored)
+    return _as_csv(list(table[0]), (row.values() for row in table))
+
+
+def _corrections(scored: Scored) -> str:
+    header = ("record", "name", "field", "held", "corrected", "url", "quote", "reason", "author", "day")
+    table = []
+    for ruling in scored.review.corrections:
+        case = scored.run.sample.by_id[ruling.case]
+        named = case.record, scored.run.sample.records[case.record].name, case.field
+        table.append([*named, *(getattr(ruling, name) for name in header[3:])])
+    return _as_csv(header, table)
+
+
+def _markdown(scored: Scored) -> str:
+    summary = summarise(scored)
+    failed = [each for each in scored.verdicts if each.contradicts or each.status in (ERROR, LEAKED)]
+    cases = list(case_results(scored, failed))
+    listing = listing_sections(cases, error_groups(scored, cases)) if cases else ()
+    return as_markdown([*summary_sections(summary), [Line(f"Warning: {each}") for each in summary.warnings], *listing])
+
+
+def _junit(scored: Scored) -> str:
+    """A case that the metrics punish fails, and one that they are silent on is skipped."""
+    summary = summarise(scored)
+    tests = []
+    for case in case_results(scored, scored.verdicts):
+        ending = "error" if case.status in (ERROR, LEAKED) else {1: None, 0: "skipped", -1: "failure"}[case.merit]
+        facts = f"held {as_given(case.held)}, answered {as_given(case.value) or 'nothing'}"
+        message = "; ".join(filter(None, [f"{case.outcome}: {facts}", case.evidence or case.why or case.reason]))
+        name = case.case if summary.repeats == 1 else f"{case.case} #{case.repeat}"
+        tests.append((case.field, name, case.seconds, ending, message))
+    properties = {"signature": summary.signature, "day": summary.day, "partial": str(summary.partial).lower()}
+    properties |= {name: str(figure.value) for name, figure in summary.metrics.items()}
+    properties |= {f"gate: {g.name} {g.limit}": "passed" if g.passed else f"failed: {g.found}" for g in summary.gates}
+
+    def element(parent: ElementTree.Element, tag: str, **attributes: object) -> ElementTree.Element:
+        return ElementTree.SubElement(parent, tag, {name: inert(value) for name, value in attributes.items()})
+
+    def count(ending: str) -> int:
+        return sum(test[3] == ending for test in tests)
+
+    root = ElementTree.Element("testsuites")
+    totals = {"tests": len(tests), "failures": count("failure"), "errors": count("error"), "skipped": count("skipped")}
+    suite = element(root, "testsuite", name=scored.run.name, time=summary.seconds, **totals)
+    listed = element(suite, "properties")
+    for name, value in properties.items():
+        element(listed, "property", name=name, value=value)
+    for field, name, seconds, ending, message in tests:
+        test = element(suite, "testcase", classname=field, name=name, time=seconds)
+        if ending:
+            element(test, ending, message=message)
+    ElementTree.indent(root)
+    return '<?xml version="1.0" encoding="UTF-8"?>\n' + ElementTree.tostring(root, encoding="unicode") + "\n"
+
+
+FORMATS: dict[str, Callable[[Scored], str]] = {
+    "jsonl": _jsonl,
+    "csv": _csv,
+    "markdown": _markdown,
+    "junit": _junit,
+    "corrections": _corrections,
+}

@@ -1,0 +1,34 @@
+"""Figures in words."""
+
+from collections.abc import Mapping
+
+from blindmark.errors import clip
+from blindmark.statistics.tally import Figure
+from blindmark.values.kind import as_given
+
+
+def percent(value: float | None) -> str:
+    """Only all is 100%, and only none is 0%."""
+    if value is None:
+        return "n/a"
+    return f"{min(max(value, 0.001), 0.999) if 0 < value < 1 else value:.1%}"
+
+
+def span(figure: Figure) -> str:
+    return f"{percent(figure.interval[0])} to {percent(figure.interval[1])}" if figure.interval else "n/a"
+
+
+def with_counts(figure: Figure | None) -> str:
+    return f"{percent(figure.value)} ({figure.count:,}/{figure.of:,})" if figure else "n/a"
+
+
+def p_value(p: float | None) -> str:
+    return "n/a" if p is None else "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def tallied(counts: Mapping[str, float]) -> str:
+    return ", ".join(f"{count:,.10g} {name}" for name, count in counts.items() if count) or "none"
+
+
+def brief(value: object) -> str:
+    return clip(as_given(value), 40)

@@ -1,0 +1,142 @@
+"""A run's summary and its cases, as documents."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+
+from blindmark.errors import at, clip, counted, some
+from blindmark.reporting.blocks import Block, Line, Section, Table
+from blindmark.reporting.figures import brief, percent, span, tallied, with_counts
+from blindmark.summary.cases import CaseResult
+from blindmark.summary.summary import Summary
+from blindmark.values.kind import as_given
+
+
+def summary_sections(summary: Summary) -> Iterator[Section]:
+    size = f"{counted(summary.cases, 'value')} on {counted(summary.records, 'record')}"
+    size += f", {summary.repeats} repeats each" if summary.repeats > 1 else ""
+    state = " (UNFINISHED)" if summary.missing else " (PARTIAL: a trial)" if summary.partial else ""
+    yield [Line(f"{summary.label or summary.run.name}{state}: {size}, {summary.day}", "strong")]
+    yield [_metrics(summary), *map(Line, summary.notes)]
+    yield [_outcomes(summary)]
+    names = summary.headline or list(summary.metrics)
+    rows = [[name, each.cases, *(with_counts(each.metrics[n]) for n in names)] for name, each in summary.fields.items()]
+    yield [Table(["field", "values", *names], rows, "l" + "r" * (1 + len(names)))]
+    if summary.sweep:
+        steps = [
+            [each.tolerance, *map(with_counts, each.metrics.values()), "the spec's" if each.current else ""]
+            for each in summary.sweep
+        ]
+        yield [Table(["tolerance", *names, ""], steps, "l" + "r" * len(names))]
+    if len(summary.thresholds) > 1:
+        levels = [[f"{each.confidence:g}", *map(with_counts, each.metrics.values())] for each in summary.thresholds]
+        yield [Table(["confidence at least", *names], levels, "l" + "r" * len(names))]
+    yield [Table((), list(_facts(summary)))]
+    yield [Line(f"Gate failed: {g.name} {g.limit}; found: {g.found}.", "bad") for g in summary.gates if not g.passed]
+
+
+def _metrics(summary: Summary) -> Table:
+    reviewed = summary.reviewed
+    rows = [
+        [name, percent(figure.value), f"{figure.count:,} of {figure.of:,}", span(figure)]
+        + ([with_counts(reviewed.metrics[name])] if reviewed else [])
+        for name, figure in summary.metrics.items()
+    ]
+    return Table(["metric", "value", "count", "95% interval", *(["reviewed"] if reviewed else [])], rows, "lrrlr")
+
+
+def _outcomes(summary: Summary) -> Table:
+    reviewed = summary.reviewed
+    rows = [[name, count, *([reviewed.outcomes[name]] if reviewed else [])] for name, count in summary.outcomes.items()]
+    return Table(["outcome", "count", *(["reviewed"] if reviewed else [])], rows, "lrr")
+
+
+def _facts(summary: Summary) -> Iterator[tuple[str, str]]:
+    yield "blindfold", f"{summary.blindfold}; {tallied(summary.guarding)}"
+    if any(summary.audit.values()):
+        yield "audit", tallied(summary.audit)
+    if summary.repeats > 1:
+        yield (
+            "unstable",
+            f"{counted(len(summary.unstable), 'case')}: {some(summary.unstable, 10) or 'all repeats agree'}",
+        )
+    if summary.reviewed:
+        yield "rulings", f"{tallied(summary.reviewed.rulings)}; {counted(summary.unread, 'contradiction')} unread"
+    yield (
+        "spent",
+        tallied({"s": round(summary.seconds, 1), **summary.cost, "retries": summary.retries}).replace("none", "0 s"),
+    )
+    if summary.gates:
+        yield "gates", f"{sum(gate.passed for gate in summary.gates)} of {len(summary.gates)} passed"
+    yield "run", at(summary.run)
+    yield "signature", summary.signature
+
+
+def listing_sections(cases: Sequence[CaseResult], groups: Mapping[str, Mapping[str, int]]) -> Iterator[Section]:
+    repeats = any(case.repeat > 1 for case in cases)
+    rows = [
+        [
+            f"{case.case} #{case.repeat}" if repeats else case.case,
+            case.outcome,
+            brief(case.held),
+            brief(case.value),
+            case.diagnosis or clip(case.why or case.reason or "", 60),
+        ]
+        for case in cases
+    ]
+    yield [
+        Table(["case", "outcome", "held", "answer", "diagnosis or reason"], rows) if rows else Line("No such cases.")
+    ]
+    if any(groups.values()):
+        rows = [
+            [f"by {name}", some((f"{count} {each}" for each, count in counts.items()), 10)]
+            for name, counts in groups.items()
+        ]
+        yield [Line("Contradictions", "strong"), Table((), rows)]
+
+
+def case_sections(case: CaseResult) -> Iterator[Section]:
+    repeat = f" (repeat {case.repeat})" if case.repeat > 1 else ""
+    ruling = case.ruling
+    corrected = f" to {as_given(ruling.corrected)}" if ruling and ruling.corrected is not None else ""
+    facts = {
+        "held": as_given(case.held),
+        "held quote": case.held_quote,
+        "held page": case.held_url,
+        "held title": case.held_title,
+        "allowed": case.allowed,
+        "status": case.status,
+        "answer": as_given(case.value),
+        "quote": case.quote,
+        "page": case.url,
+        "title": case.title,
+        "reason": case.reason,
+        "confidence": case.confidence,
+        "difference": case.difference,
+        "why": case.why if case.why != case.reason else None,
+        "diagnosis": case.diagnosis and f"{case.diagnosis}: {case.evidence}",
+        "ruling": ruling and f"{ruling.ruling}{corrected}, by {ruling.author} on {ruling.day}: {ruling.reason}",
+        "blindfold": ", ".join(dict.fromkeys([case.guarding or "not run", *case.findings])),
+        "retries": "; ".join(case.retries),
+        "spent": tallied({"s": case.seconds, **case.cost}),
+        "reply": None if case.reply is None else json.dumps(case.reply, ensure_ascii=False),
+    }
+    rows = [[name, clip(fact, 2000)] for name, fact in facts.items() if fact not in (None, "")]
+    yield [Line(f"{case.case}{repeat}, {case.name}: {case.outcome}", "strong"), Table((), rows)]
+    if case.trace:
+        yield list(trace_blocks(case.trace))
+
+
+def trace_blocks(trace: Sequence[Mapping[str, object]]) -> Iterator[Block]:
+    rows = []
+    for step in trace:
+        tool, asked = next(iter(step.items()))
+        rows.append([tool, counted(asked, "page") if isinstance(asked, int) else asked])
+        served, withheld = step.get("served"), step.get("withheld")
+        if isinstance(served, list) and isinstance(withheld, dict):
+            rows += (["  served", url] for url in served if tool != "fetch" or url != asked)
+            rows += (["  withheld", f"{url} (rule: {rule})"] for url, rule in withheld.items())
+            rows += [] if served or withheld else [["  nothing", ""]]
+        else:
+            rows.append(["  failed", step.get("failed")])
+    yield Line("Trace", "strong")
+    yield Table((), rows)

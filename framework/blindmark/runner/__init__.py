@@ -1,0 +1,1 @@
+"""Runs cases through a pipeline. Nothing here can see a held value."""

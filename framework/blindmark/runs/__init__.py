@@ -1,0 +1,1 @@
+"""Run folders: making, continuing, reading and finding them."""

@@ -1,0 +1,1 @@
+"""Draws a sample from the key, and freezes it."""

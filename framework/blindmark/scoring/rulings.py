@@ -1,0 +1,111 @@
+"""People's rulings on contradictions, and the verdicts that follow from them."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import closing
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import ValidationError
+
+from blindmark.errors import BlindmarkError, at
+from blindmark.files.journal import Journal, read_journal
+from blindmark.models.base import Model
+from blindmark.runs.folder import Run, outside
+from blindmark.scoring.verdicts import Scorer, Verdict
+
+FORMAT = 1
+Decision = Literal["pipeline_wrong", "key_wrong", "both_valid", "void"]
+
+
+class Ruling(Model):
+    """One line of a rulings file."""
+
+    format: Literal[1] = 1
+    case: str
+    held: Any
+    """The held value that was ruled on. A sample that holds another is not affected."""
+    value: Any
+    """The answer that was ruled on."""
+    ruling: Decision
+    corrected: Any = None
+    """With `key_wrong`: what the catalogue should hold."""
+    url: str | None = None
+    quote: str | None = None
+    author: str
+    day: str
+    reason: str
+
+
+def rulings_path(run: Run) -> Path:
+    """Beside the spec's sample or, for a run that was moved away from its project, in the run's folder."""
+    sample = outside(run.path, run.manifest.sample_file)
+    beside = sample.with_name(sample.name.removesuffix(".json").removesuffix(".sample") + ".rulings.jsonl")
+    return beside if beside.exists() or sample.exists() else run.path / "rulings.jsonl"
+
+
+def read_rulings(path: Path) -> list[Ruling]:
+    rulings = []
+    for line, row in read_journal(path):
+        if row.get("format", FORMAT) != FORMAT:
+            raise BlindmarkError(at(path, line), f"the ruling has format {row['format']}", "Upgrade blindmark.")
+        try:
+            rulings.append(Ruling(**row))
+        except ValidationError as invalid:
+            error = invalid.errors()[0]
+            raise BlindmarkError(at(path, line), f"{error['loc'][0]}: {error['msg']}", "Mend the line.") from None
+    return rulings
+
+
+def append_ruling(path: Path, ruling: Ruling) -> None:
+    with closing(Journal(path)) as journal:
+        journal.append(ruling.model_dump(exclude=set() if ruling.ruling == "key_wrong" else {"corrected"}))
+
+
+class Review:
+    """Applies rulings. A later ruling on an equal answer replaces an earlier one."""
+
+    def __init__(self, run: Run, scorer: Scorer, rulings: Iterable[Ruling]) -> None:
+        self._scorer = scorer
+        self._by_case: dict[str, dict[Any, Ruling]] = defaultdict(dict)
+        for ruling in rulings:
+            if (case := run.sample.by_id.get(ruling.case)) is None:
+                continue
+            if scorer.held_kinds[case.field].reading(ruling.held) == scorer.held(case):
+                said = self._said(scorer.answer_kinds[case.field].reading(ruling.value), ruling.value)
+                self._by_case[case.id].pop(said, None)
+                self._by_case[case.id][said] = ruling
+
+    def __bool__(self) -> bool:
+        return bool(self._by_case)
+
+    @staticmethod
+    def _said(reading: Any, value: Any) -> Any:
+        return ("text", " ".join(str(value).casefold().split())) if reading is None else ("reading", reading)
+
+    def correction(self, case: str) -> Ruling | None:
+        rulings = reversed(self._by_case.get(case, {}).values())
+        return next((ruling for ruling in rulings if ruling.ruling == "key_wrong"), None)
+
+    @property
+    def corrections(self) -> list[Ruling]:
+        return list(filter(None, map(self.correction, sorted(self._by_case))))
+
+    def on_answer(self, verdict: Verdict) -> Ruling | None:
+        rulings = self._by_case.get(verdict.case.id)
+        return rulings.get(self._said(verdict.reading, verdict.answer.value)) if rulings else None
+
+    def ruling(self, verdict: Verdict) -> Ruling | None:
+        return self.on_answer(verdict) or self.correction(verdict.case.id)
+
+    def reviewed(self, verdict: Verdict) -> Verdict | None:
+        """The verdict after rulings, or None where the case is void."""
+        if verdict.case.id not in self._by_case:
+            return verdict
+        ruling = self.on_answer(verdict)
+        if correction := self.correction(verdict.case.id):
+            case = verdict.case._replace(held=correction.corrected)
+            verdict = self._scorer.judge(case, self._scorer.held(case), verdict.answer)
+        if ruling is None or ruling.ruling == "key_wrong" or verdict.agrees is None:
+            return verdict
+        return None if ruling.ruling == "void" else self._scorer.overruled(verdict, ruling.ruling == "both_valid")

@@ -1,0 +1,82 @@
+"""A run under a set of rules."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from blindmark.digests import digest
+from blindmark.models.spec import Spec
+from blindmark.runs.folder import Run
+from blindmark.scoring.rulings import Review, read_rulings, rulings_path
+from blindmark.scoring.verdicts import Scorer, Verdict
+from blindmark.spec.parts import with_scoring_of
+from blindmark.values.kind import Kind
+from blindmark.values.lists import ListOf
+from blindmark.values.quantity import Quantity
+from blindmark.version import __version__
+
+
+@dataclass(frozen=True)
+class Scored:
+    run: Run
+    rules: Spec | None = None
+    """A spec whose scoring rules take the place of the run's own."""
+
+    @cached_property
+    def spec(self) -> Spec:
+        return with_scoring_of(self.run.spec, self.rules) if self.rules else self.run.spec
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        return Scorer(self.run, self.spec)
+
+    @cached_property
+    def verdicts(self) -> list[Verdict]:
+        return self.scorer.verdicts()
+
+    @cached_property
+    def review(self) -> Review:
+        return Review(self.run, self.scorer, read_rulings(rulings_path(self.run)))
+
+    @cached_property
+    def unread(self) -> list[Verdict]:
+        """The contradictions, with the key's corrections applied, that nobody has ruled on."""
+        reviewed = (self.review.reviewed(each) for each in self.verdicts if not self.review.on_answer(each))
+        return [verdict for verdict in reviewed if verdict and verdict.contradicts]
+
+    @cached_property
+    def rules_digest(self) -> str:
+        """Equal for rules that score alike: unused types, gates and the spelling of amounts don't count."""
+        rules = self.spec.model_dump(include={"decimal", "date_order", "words", "outcomes", "metrics", "statistics"})
+        return digest([rules, {name: _meaning(kind) for name, kind in self.scorer.kinds.items()}])
+
+    @cached_property
+    def blindfold_digest(self) -> str:
+        return digest([self.spec.blindfold.model_dump(exclude={"report_copies"}), self.spec.addresses.model_dump()])
+
+    @property
+    def signature(self) -> str:
+        """Equal signatures mean comparable numbers."""
+        run, blindfold = self.run, self.spec.blindfold
+        extras = [name for name in ("copies", "cited", "sites", "citations") if getattr(blindfold, name)]
+        parts = [
+            f"sample:{run.sample.id[:8]}",
+            f"blindfold:{'+'.join([blindfold.withhold, *extras])}.{self.blindfold_digest[:6]}",
+            f"web:{run.manifest.web}",
+            f"rules:{self.rules_digest[:8]}",
+            f"version:{'+'.join(dict.fromkeys([run.manifest.version, __version__]))}",
+        ]
+        if run.manifest.selected is not None:
+            parts.append(f"partial:trial.{len(run.cases)}.{digest(run.manifest.selected)[:6]}")
+        if run.missing:
+            parts.append(f"partial:unfinished.{len(run.answers)}")
+        return "|".join(parts)
+
+
+def _meaning(kind: Kind) -> Any:
+    declared = kind.declared.type.model_dump(exclude={"tolerance", "units", "offsets", "of", "check_quote"})
+    if isinstance(kind, Quantity):
+        return [declared, kind.unit, repr(kind.margins), repr(sorted(kind.units.by_name.values()))]
+    if isinstance(kind, ListOf):
+        return [declared, _meaning(kind.item)]
+    return [declared, kind.declared.type.tolerance.model_dump(), kind.declared.field.tolerance.model_dump()]

@@ -1,0 +1,90 @@
+"""Gives each answer its outcome."""
+
+from typing import Any, NamedTuple
+
+from blindmark.admission.key import Case
+from blindmark.errors import BlindmarkError, SettingError, clip
+from blindmark.models.spec import Spec
+from blindmark.protocol import ERROR, LEAKED, has_value
+from blindmark.runner.stored import Stored
+from blindmark.runs.folder import SAMPLE, Run
+from blindmark.sampling.freeze import notation_of
+from blindmark.values.kind import Unreadable, as_given
+from blindmark.values.registry import kinds_of
+
+
+class Verdict(NamedTuple):
+    case: Case
+    answer: Stored
+    status: str
+    """The answer's status, or the engine's."""
+    outcome: str
+    agrees: bool | None
+    """None where the outcome doesn't depend on it."""
+    held: Any
+    """The held value's reading."""
+    reading: Any
+    """The answer's reading, or None."""
+    why: str | None
+    """Why the case is an error or a leak, or why its value can't be read."""
+
+    @property
+    def contradicts(self) -> bool:
+        return self.agrees is False and has_value(self.answer.value)
+
+
+class Scorer:
+    """Scores one run's answers under one spec's rules."""
+
+    def __init__(self, run: Run, spec: Spec) -> None:
+        self._run, self._statuses = run, spec.statuses
+        self._outcomes = {(outcome.status, outcome.agrees): name for name, outcome in spec.outcomes.items()}
+        self.kinds = kinds_of(spec)
+        # A bare number keeps the unit that it had when it was held or asked for.
+        asked = notation_of(run.spec).model_copy(update={"decimal": spec.decimal, "date_order": spec.date_order})
+        try:
+            self.answer_kinds = kinds_of(asked.applied_to(spec))
+            self.held_kinds = kinds_of(run.sample.notation.applied_to(spec), admitted=True)
+        except SettingError as error:
+            fix = "Keep the field's type, or freeze and run again."
+            raise BlindmarkError(run.path, f"the spec no longer fits this run: {error.cause}", fix) from None
+
+    def verdicts(self) -> list[Verdict]:
+        """One for each case and repeat, in order of case id. A missing answer is an error."""
+        answers, repeats = self._run.answers, range(1, self._run.repeats + 1)
+        verdicts = []
+        for case in self._run.cases:
+            held = self.held(case)
+            for repeat in repeats:
+                answer = answers.get((case.id, repeat))
+                answer = answer or Stored(case.id, repeat, ERROR, reason="no answer: the run is unfinished")
+                verdicts.append(self.judge(case, held, answer))
+        return verdicts
+
+    def held(self, case: Case) -> Any:
+        try:
+            return self.held_kinds[case.field].read(case.held)
+        except Unreadable as fault:
+            cause = (
+                f'the held value of {case.id}, "{clip(as_given(case.held))}", can\'t be read by these rules ({fault})'
+            )
+            raise BlindmarkError(self._run.path / SAMPLE, cause, "Give the field a type that reads it.") from None
+
+    def judge(self, case: Case, held: Any, answer: Stored) -> Verdict:
+        status, why = answer.ending(self._statuses)
+        reading = None
+        if status not in (ERROR, LEAKED) and has_value(answer.value):
+            try:
+                reading = self.answer_kinds[case.field].read(answer.value)
+            except Unreadable as fault:
+                why = f"the value can't be read ({fault})"
+        if outcome := self._outcomes.get((status, None)):
+            return Verdict(case, answer, status, outcome, None, held, reading, why)
+        agrees = reading is not None and self.kinds[case.field].agrees(held, reading)
+        why = why or (None if reading is not None else "the answer has no value")
+        return Verdict(case, answer, status, self._outcomes[status, agrees], agrees, held, reading, why)
+
+    def overruled(self, verdict: Verdict, agrees: bool) -> Verdict:
+        if verdict.agrees is None:
+            return verdict
+        return verdict._replace(agrees=agrees, outcome=self._outcomes[verdict.status, agrees])

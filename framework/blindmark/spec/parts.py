@@ -1,0 +1,67 @@
+"""The parts of a spec: what a pipeline's answers depend on, and what only their scoring does."""
+
+from pathlib import Path
+from typing import Any
+
+from blindmark.digests import file_digest
+from blindmark.environment import mask
+from blindmark.models.pipeline import PACE
+from blindmark.models.spec import Spec
+
+SCORING = ("decimal", "date_order", "fields", "types", "words", "outcomes", "metrics", "gates", "statistics")
+# Where the gateway listens changes nothing that it serves.
+_WEB_PLACE = {"host", "public_host"}
+
+
+def without_secrets(data: dict[str, Any]) -> dict[str, Any]:
+    return data | {table: mask(data[table]) for table in ("pipeline", "web") if data.get(table)}
+
+
+def research_settings(spec: Spec) -> dict[str, Any]:
+    """The settings that can't change without new research, by dotted path. The sample is not among them."""
+    tables = without_secrets(
+        spec.model_dump(
+            mode="json",
+            include={"blindfold", "addresses", "web", "pipeline"},
+            exclude={"pipeline": set(PACE), "web": _WEB_PLACE},
+        )
+    )
+    settings = {f"{name}.{key}": value for name, table in tables.items() for key, value in (table or {}).items()}
+    return settings | {"web": spec.web is not None}
+
+
+def research_changes(old: Spec, new: Spec) -> list[str]:
+    before, after = research_settings(old), research_settings(new)
+    changed = sorted(path for path in before.keys() | after.keys() if before.get(path) != after.get(path))
+    return [path for path in changed if not (path.startswith("web.") and "web" in changed)]
+
+
+def with_scoring_of(spec: Spec, other: Spec) -> Spec:
+    """`spec` under the other's scoring rules. A field that the other lacks keeps its own."""
+    rules = {name: getattr(other, name) for name in SCORING}
+    fields = {name: other.fields.get(name, field) for name, field in spec.fields.items()}
+    kept = spec.types if spec.fields.keys() - other.fields.keys() else {}
+    return spec.model_copy(update=rules | {"fields": fields, "types": kept | other.types})
+
+
+def file_digests(spec: Spec) -> dict[str, str]:
+    """A digest of each file that the pipeline or the web is read from, as far as the spec shows them."""
+    named: dict[str, list[str | None]] = {}
+    if spec.web:
+        named |= {"web.corpus": [spec.web.corpus], "web.replay": [spec.web.replay]}
+    if pipeline := spec.pipeline:
+        programs = [*(pipeline.command or ())[:20], (pipeline.target or "").rpartition(":")[0]]
+        named["pipeline.file"] = [pipeline.file]
+        named["pipeline"] = [str(Path(pipeline.folder or ".", name)) for name in programs if _is_script(name)]
+    digests = {}
+    for setting, names in named.items():
+        paths = [Path(name) for name in names if name]
+        if found := [
+            file_digest(path)[:16] for path in paths if path.is_file() or (setting == "web.corpus" and path.is_dir())
+        ]:
+            digests[setting] = "+".join(found)
+    return digests
+
+
+def _is_script(argument: str) -> bool:
+    return len(argument) < 200 and Path(argument).suffix in {".py", ".js", ".mjs", ".ts", ".sh", ".rb", ".pl", ".jar"}

@@ -1,0 +1,1 @@
+"""Intervals, paired tests and planning, with the record as the cluster."""

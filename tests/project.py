@@ -1,0 +1,124 @@
+"""Builds small invented projects, and runs blindmark on them as a user would."""
+
+import json
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from textwrap import dedent
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+CAMERAS = ROOT.parent / "shared" / "cameras"
+BLINDMARK = [sys.executable, "-m", "blindmark"]
+needs_cameras = pytest.mark.skipif(not CAMERAS.is_dir(), reason="the camera data is not beside the project")
+
+BASE = """\
+extends = "builtin:redback"
+
+[key]
+records = "records.jsonl"
+log = "log.jsonl"
+
+[fields]
+weight = { type = "mass" }
+width = { type = "length" }
+"""
+
+
+def cases_file(name):
+    return [json.loads(line) for line in (ROOT / "tests" / "cases" / name).read_text("utf-8").splitlines()]
+
+
+def source(record):
+    return f"https://maker.example/{record}"
+
+
+def held(case):
+    """The value that `Project.catalogue` gives a case such as "r3/weight"."""
+    record, field = case.split("/")
+    return f"{500 + 100 * int(record[1:])} g" if field == "weight" else f"{100 + 20 * int(record[1:])} mm"
+
+
+@dataclass
+class Result:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+def cli(*arguments, cwd=None, timeout=120, env=None):
+    command = [*BLINDMARK, *map(str, arguments)]
+    done = subprocess.run(
+        command, cwd=cwd, capture_output=True, text=True, timeout=timeout, env=env, stdin=subprocess.DEVNULL
+    )
+    assert "Traceback" not in done.stderr, done.stderr
+    return Result(done.returncode, done.stdout, done.stderr)
+
+
+class Project:
+    def __init__(self, path):
+        self.path = path
+        self.cases = []
+
+    def write(self, name, text):
+        (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.path / name).write_text(dedent(text), "utf-8")
+        return self.path / name
+
+    def jsonl(self, name, rows):
+        return self.write(name, "".join(json.dumps(row) + "\n" for row in rows))
+
+    def catalogue(self, records=5):
+        """Writes base.toml and a key. `records` is a count (r0, r1, … with `held` values) or values by id."""
+        if isinstance(records, int):
+            records = {f"r{n}": {f: held(f"r{n}/{f}") for f in ("weight", "width")} for n in range(records)}
+        self.jsonl(
+            "records.jsonl",
+            (
+                {"id": id, "name": f"Item {id}", "edited_at": "2025-01-06", "values": values, "citations": [source(id)]}
+                for id, values in records.items()
+            ),
+        )
+        log = [
+            {"record": id, "field": field, "value": value, "url": source(id), "quote": f"{field}: {value}"}
+            | {"written_at": "2025-01-06", "reread": True}
+            for id, values in records.items()
+            for field, value in values.items()
+            if field in ("weight", "width")
+        ]
+        self.jsonl("log.jsonl", log)
+        self.cases = sorted(f"{entry['record']}/{entry['field']}" for entry in log)
+        self.write("base.toml", BASE)
+        return self
+
+    def spec(self, text="", name="spec.toml", extends="base.toml"):
+        return self.write(name, f"extends = {json.dumps(extends)}\n" + dedent(text))
+
+    def python(self, code, more="", name="spec.toml"):
+        """A spec whose pipeline is the function `research` in `code`. `more` continues [pipeline]."""
+        module = f"{Path(name).stem}_pipeline.py"
+        self.write(module, code)
+        return self.spec(f'[pipeline]\nadapter = "python"\ntarget = "{module}:research"\n' + dedent(more), name)
+
+    def replay(self, changes=None, more="", name="spec.toml"):
+        """A spec that replays the `held` value for each case, except for `changes`.
+
+        A change is a written value, a whole answer, or None for no recorded answer.
+        """
+        answers = []
+        for case in self.cases:
+            answer = (changes or {})[case] if case in (changes or {}) else held(case)
+            if answer is not None:
+                written = {"status": "written", "value": answer, "url": f"https://shop.example/{case}"}
+                answers.append({"case": case} | (answer if isinstance(answer, dict) else written))
+        file = self.jsonl(f"{Path(name).stem}-answers.jsonl", answers).name
+        return self.spec(f'[pipeline]\nadapter = "replay"\nfile = "{file}"\n' + dedent(more), name)
+
+    def cli(self, *arguments, **options):
+        return cli(*arguments, cwd=self.path, **options)
