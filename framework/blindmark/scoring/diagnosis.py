@@ -74,6 +74,8 @@ def _slips(kind: Quantity, verdict: Verdict) -> Iterator[Diagnosis]:
         if (
             taken in written or (meant in quoted and (taken.factor / meant.factor) % 10 and taken.factor > meant.factor)
         )
+        # Units as near as the ounce and the troy ounce would explain any small error.
+        and not 2 / 3 < taken.factor / meant.factor < 3 / 2
         and _close(kind, meant.to_base(taken.from_base(reading)), held)
     ]
     places = next((n for n in (1, -1, 2, -2, 3, -3) if held and _close(kind, reading, held * Fraction(10) ** n)), 0)

@@ -125,14 +125,14 @@ class Quantity(Kind):
     def agrees(self, held: Fraction, answer: Fraction) -> bool:
         return held == answer or abs(answer - held) <= self.margin(held).around(held)
 
-    def show(self, reading: Fraction) -> str:
-        return self._with_unit(self.own_unit.from_base(reading))
+    def show(self, reading: Fraction, digits: int = 10) -> str:
+        return self._with_unit(self.own_unit.from_base(reading), digits)
 
     def show_span(self, span: Fraction) -> str:
         return self._with_unit(span / self.own_unit.factor)
 
-    def _with_unit(self, number: Fraction) -> str:
-        return f"{show_number(number, self.declared.rules.decimal)} {self.own_unit.name}".strip()
+    def _with_unit(self, number: Fraction, digits: int = 10) -> str:
+        return f"{show_number(number, self.declared.rules.decimal, digits)} {self.own_unit.name}".strip()
 
     def allowed(self, held: Fraction) -> str:
         span = self.margin(held).around(held)

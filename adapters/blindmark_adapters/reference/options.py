@@ -1,0 +1,71 @@
+"""All that the reference pipeline knows about a catalogue. With the defaults it is a naive researcher."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from blindmark.models.base import Model, Number, Percentage
+
+
+class Dimensions(Model):
+    """Lines that give several fields at once, such as `Dimensions (W x H x D): 110 x 67 x 29 mm`."""
+
+    labels: list[str]
+    """The labels of such lines."""
+    axes: dict[str, str]
+    """Each field with its letter, in the order to assume where a line names none."""
+    need_support: bool = False
+    """In a vote, doubt a value that only such lines give, since pages often mix up their axes."""
+
+
+class SiteClass(Model):
+    """Sites that are trusted alike."""
+
+    hosts: list[str]
+    """Their hosts, with subdomains."""
+    weight: float = Field(default=1, ge=0)
+    """Their say in a vote. At 0 their values are refused."""
+    doubtful: list[str] = []
+    """The fields in which their word alone is not enough."""
+
+
+class Options(Model):
+    """`[pipeline.options]` of the `reference` adapter."""
+
+    queries: list[str] = ["{name}"]
+    """The search chain. `{name}` is the record's name and `{label}` the field's first label."""
+    hits: int = Field(default=20, ge=1, le=100)
+    """The results to read for each query."""
+    not_applicable: dict[str, dict[str, list[str]]] = {}
+    """For a field, the visible values of records that it doesn't apply to."""
+
+    labels: dict[str, list[str]] = {}
+    """For a field, the labels that announce it. Left out: its name."""
+    reader: Literal["first-number", "whole"] = "whole"
+    """Read a line's first number and unit alone, or all it states, compounds included."""
+    dimensions: Dimensions | None = None
+    """How to read lines that give several fields at once."""
+
+    name_in: Literal["title", "page"] = "title"
+    """Where a page has to name the record. With "title", one that names it only in its text is doubtful."""
+    variants: list[str] = []
+    """Words in a title that make it another model, unless the record's name has them too."""
+    suffixes: list[str] | None = None
+    """Letters that may be joined to a model's name. Any others make it another model. Left out: any may."""
+    extras: dict[str, list[str]] = {}
+    """For a field, words in a title or line that mean the value may include more, such as "kit"."""
+    other_things: list[str] = []
+    """Words in a label that mean the value is of something else, such as "shipping"."""
+    plausible: dict[str, tuple[Number, Number]] = {}
+    """For a field, the least and the most that a value can be."""
+
+    sites: dict[str, SiteClass] = {}
+    """Classes of sites."""
+    unclassified: Literal["trust", "doubt"] = "trust"
+    """What to do with a site that no class lists."""
+    decide: Literal["first", "vote"] = "first"
+    """Write the first value that passes the checks, or the one that most sites back."""
+    agreement: Percentage = "2%"
+    """How close two values are that back one another."""
+    lead: float = Field(default=1, ge=1)
+    """How many times the runner-up's backing a value needs. Short of that, the sources conflict."""
