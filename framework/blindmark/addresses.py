@@ -93,16 +93,20 @@ class Addresses:
             return None
         # Bounded, since a user's own pattern need not shorten the address.
         for _ in range(MAX_ADDRESS_CHARS // 10):
-            if (inner := self._unwrap(url)) is None:
+            host = self._host(url)
+            if (inner := self._unwrap(url, host)) is None:
                 break
             url = inner
+        else:
+            host = self._host(url)
         segments = [segment for segment in unquote(url.pathname).split("/") if segment]
         while segments and self._last_segments.match(segments[-1]):
             segments.pop()
-        pairs = {f"{name}={value}" for name, value in parse_qsl(url.search[1:], keep_blank_values=True)}
-        query = "&".join(sorted(pair for pair in pairs if not self._parameters.match(pair)))
+        if query := url.search[1:]:
+            pairs = {f"{name}={value}" for name, value in parse_qsl(query, keep_blank_values=True)}
+            query = "&".join(sorted(pair for pair in pairs if not self._parameters.match(pair)))
         port = "" if url.port in ("", "80", "443") else ":" + url.port
-        return Address(self._host(url), f"{port}/{'/'.join(segments)}{'?' if query else ''}{query}")
+        return Address(host, f"{port}/{'/'.join(segments)}{'?' if query else ''}{query}")
 
     def _host(self, url: URL) -> str:
         labels = url.hostname.lower().rstrip(".").split(".")
@@ -110,8 +114,7 @@ class Addresses:
             del labels[0]
         return ".".join(labels)
 
-    def _unwrap(self, url: URL) -> URL | None:
-        host = self._host(url)
+    def _unwrap(self, url: URL, host: str) -> URL | None:
         if not self._wrapping.match(host):
             return None
         for hosts, wrapper in self._wrappers:

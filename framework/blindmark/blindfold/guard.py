@@ -46,11 +46,15 @@ class Guard:
     def __init__(self, rules: Rules, withholding: Withholding, look_up: Callable[[str], Page | None]) -> None:
         self.rules, self._withholding, self._look_up = rules, withholding, look_up
         self._withhold = rules.blindfold.withhold
+        self._looked_up: dict[str, Page | None] | None = None
 
-    @cached_property
+    @property
     def _source_pages(self) -> dict[str, Page | None]:
         """The source pages as the web has them now, which tells where one has moved to."""
-        return {url: self._look_up(url) for url in self._withholding.sources}
+        # Python 3.11's cached_property has one lock for all instances, so cases would fetch one at a time.
+        if self._looked_up is None:
+            self._looked_up = {url: self._look_up(url) for url in self._withholding.sources}
+        return self._looked_up
 
     @cached_property
     def _pages(self) -> dict[Address | None, str]:
@@ -77,7 +81,7 @@ class Guard:
     def learn(self) -> None:
         """Look the source pages up now, which on the live web takes time."""
         if self._withhold in ("page", "site"):
-            _ = self._pages
+            _ = self._source_pages, self._pages
 
     @property
     def knows_sources(self) -> bool:
