@@ -1,0 +1,101 @@
+"""Times how long the report of a large invented run takes to write, open, search and sort.
+
+Usage: python benchmarks/report_open.py [CASES]. Needs playwright, and chromium on PATH.
+"""
+
+import json
+import random
+import shutil
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+from playwright.sync_api import sync_playwright
+
+import blindmark
+
+OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+OPENINGS = 5
+SHOPS = 8
+SPEC = """
+extends = "builtin:redback"
+key = { records = "records.jsonl", log = "log.jsonl" }
+fields = { weight = { type = "mass" }, width = { type = "length" } }
+web = { corpus = "pages.jsonl" }
+pipeline = { adapter = "python", target = "pipeline.py:research" }
+"""
+PIPELINE = """
+def research(task):
+    page = [task.web.fetch(hit.url) for hit in task.web.search(task.record.id)[:3]][0]
+    quote = next(line for line in page.text.splitlines() if line.startswith(task.field.name))
+    return {"status": "written", "value": quote.partition(": ")[2], "url": page.url, "quote": quote}
+"""
+
+
+def invent(folder: Path, cases: int) -> Path:
+    """Each case's trace is a search that serves eight pages and withholds one, and three fetches."""
+    chance = random.Random(1)
+    files: dict[str, list[object]] = {"records": [], "log": [], "pages": []}
+
+    def measures() -> dict[str, str]:
+        return {"weight": f"{chance.randint(100, 3000)} g", "width": f"{chance.randint(40, 900)} mm"}
+
+    for number in range(cases // 2):
+        record, values = f"item{number}", measures()
+        name, source = f"Invented Item {number}", f"https://maker.example/products/{record}/specifications"
+        files["records"].append({"id": record, "name": name, "edited_at": "2025-01-06", "values": values})
+        for field, value in values.items():
+            entry = {"record": record, "field": field, "value": value, "url": source, "quote": f"{field}: {value}"}
+            files["log"].append(entry | {"written_at": "2025-01-06", "reread": True})
+        for url in (source, *(f"https://shop{shop}.example/catalogue/invented-{record}" for shop in range(SHOPS))):
+            stated = measures() if url != source and chance.random() < 0.1 else values
+            text = "\n".join(f"{field}: {value}" for field, value in stated.items())
+            files["pages"].append({"url": url, "title": f"{name} ({record})", "text": text})
+    for name, rows in files.items():
+        (folder / f"{name}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    (folder / "pipeline.py").write_text(PIPELINE)
+    (folder / "spec.toml").write_text(SPEC)
+    return folder / "spec.toml"
+
+
+def time_in_browser(report: Path) -> None:
+    timings: dict[str, list[float]] = {"open": [], "first search": [], "sort": []}
+    with sync_playwright() as playwright:
+        for _ in range(OPENINGS):
+            browser = playwright.chromium.launch(
+                executable_path=shutil.which("chromium"), args=[*OFFLINE, "--no-first-run"]
+            )
+            page = browser.new_page()
+            for name, seconds in timings.items():
+                started = time.perf_counter()
+                if name == "open":
+                    page.goto(report.as_uri())
+                elif name == "sort":
+                    page.click(".cases thead button")
+                else:
+                    page.fill("#search", "invented")
+                page.wait_for_selector("tr.case")
+                # The second frame begins once the first is painted.
+                page.evaluate("() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+                seconds.append(time.perf_counter() - started)
+            browser.close()
+    for name, seconds in timings.items():
+        print(f"{name}: median {median(seconds):.2f} s, slowest {max(seconds):.2f} s, of {OPENINGS} fresh browsers")
+
+
+def main(cases: int = 10_000) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        summary, report = blindmark.run(invent(Path(folder), cases)), Path(folder, "report.html")
+        assert summary.guarding["enforced"] == cases and summary.passed, summary.warnings
+        started = time.perf_counter()
+        blindmark.report(summary.run, out=report)
+        print(
+            f"{cases:,} cases: {report.stat().st_size / 1e6:.1f} MB, written in {time.perf_counter() - started:.1f} s"
+        )
+        time_in_browser(report)
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

@@ -1,0 +1,46 @@
+"""What a run can't say, from its own facts."""
+
+from collections.abc import Iterator
+
+from blindmark.errors import counted
+from blindmark.reporting.figures import span, tallied
+from blindmark.reporting.html.rounds import Stop
+from blindmark.reporting.html.text import words
+from blindmark.scoring.scored import Scored
+from blindmark.summary.summary import Summary
+
+_GUARDING = {
+    "enforced": "Enforced cases searched through the blindfold, but a pipeline's other sources can't be seen.",
+    "screened": "Screened cases searched on their own, and only the pages they offered were checked.",
+    "declared": "Declared cases were only told what to skip.",
+    "recorded": "Recorded answers were researched elsewhere, so only their citations could be checked.",
+    "unguarded": "Unguarded cases never used the web they were given.",
+}
+
+
+def limits(scored: Scored, summary: Summary, stops: list[Stop]) -> Iterator[tuple[str, str]]:
+    """Each limit as a heading and its grounds."""
+    names = summary.headline or list(summary.metrics)
+    spans = [f"{words(name)} {span(figure)}" for name in names if (figure := summary.metrics[name]).interval]
+    size = f"{counted(summary.cases, 'value')} on {counted(summary.records, 'record')}"
+    given = f"{size} give an interval" + (f", at 95%: {'; '.join(spans)}." if spans else " at best, and here none.")
+    yield "An exact rate", " ".join([given, *summary.notes])
+
+    web, change = scored.run.manifest.web, "The web changes, so another day's run may differ."
+    if web.startswith(("corpus", "snapshot")) and "live" not in web:
+        change = f"It searched a fixed {web.partition('.')[0]}, and the live web may answer otherwise."
+    yield "What another day gives", f"The run is of {summary.day}. {change}"
+
+    meanings = " ".join(_GUARDING[mode] for mode, count in summary.guarding.items() if count)
+    yield "All that the pipeline saw", f"Blindfold: {summary.blindfold}; {tallied(summary.guarding)}. {meanings}"
+
+    unread = f"{counted(summary.unread, 'contradiction is', 'contradictions are')} unread"
+    read = f"{unread}, and each may be the key's error." if summary.unread else "No contradiction is unread."
+    yield "That the key is right", f"{read} An answer that repeats a wrong held value counts as agreeing."
+
+    if earlier := next(stop.number for stop in stops if stop.own) - 1:
+        used = f"{counted(earlier, 'earlier run')} used this sample."
+        yield (
+            "How it does on other records",
+            f"{used} Fixes made from reading its errors may fit it better than others.",
+        )

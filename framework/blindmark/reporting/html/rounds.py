@@ -1,0 +1,61 @@
+"""The rounds around a run, as seen from that run."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from blindmark.comparison.history import Round, history_of
+from blindmark.errors import BlindmarkError
+from blindmark.runs.folder import Run, outside, read_manifest
+from blindmark.spec.load import SpecFile
+from blindmark.statistics.tally import Figure
+from blindmark.summary.summary import Summary
+
+
+class Stop(NamedTuple):
+    """One round on the path."""
+
+    number: int
+    label: str
+    day: str
+    metrics: dict[str, Figure]
+    own: bool
+    """Whether it is the run reported on."""
+    partial: bool
+    differs: list[str]
+    """The parts of its signature that are not the reported run's."""
+
+
+class Rounds(NamedTuple):
+    stops: list[Stop]
+    warnings: list[str]
+
+
+def _runs_folder(run: Run, spec_file: SpecFile | None) -> Path:
+    if run.spec.runs:
+        return Path(run.spec.runs)
+    return spec_file.runs_path if spec_file else run.path.parent
+
+
+def _differing(one: str, other: str) -> list[str]:
+    ours, theirs = (dict(part.partition(":")[::2] for part in each.split("|")) for each in (one, other))
+    return [name for name in ours if name != "partial" and ours[name] != theirs.get(name)]
+
+
+def rounds_of(run: Run, summary: Summary, spec_file: SpecFile | None) -> Rounds:
+    """The run itself is always among them, with the report's figures, even where it was moved or rescored."""
+    try:
+        history = history_of(_runs_folder(run, spec_file), run.sample, outside(run.path, run.manifest.sample_file))
+        # By its start, a copy of a run is known as that run.
+        by_start = {read_manifest(each.run).started: each for each in history.rounds}
+        warnings = history.warnings
+    except (BlindmarkError, OSError) as error:
+        by_start, warnings = {}, [f"The other rounds are left out, since one can't be read: {error}"]
+    shared = {name: getattr(summary, name) for name in ("run", "day", "signature", "partial", "outcomes", "metrics")}
+    own = by_start[run.manifest.started] = Round(label=run.name, **shared)
+    stops = [
+        Stop(
+            n, each.label, each.day, each.metrics, each is own, each.partial, _differing(own.signature, each.signature)
+        )
+        for n, each in enumerate((by_start[start] for start in sorted(by_start)), 1)
+    ]
+    return Rounds(stops, warnings)

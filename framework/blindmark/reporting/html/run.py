@@ -1,0 +1,93 @@
+"""Gathers a run's report."""
+
+from collections.abc import Iterator
+from statistics import median
+from typing import NamedTuple
+
+from blindmark.errors import BlindmarkError, counted
+from blindmark.hiding import Hider
+from blindmark.reporting.html.cases import case_table
+from blindmark.reporting.html.limits import limits
+from blindmark.reporting.html.page import render
+from blindmark.reporting.html.plot import plot_of
+from blindmark.reporting.html.rounds import rounds_of
+from blindmark.runs.folder import Run, outside
+from blindmark.scoring.merit import headline, merits
+from blindmark.scoring.scored import Scored
+from blindmark.spec.load import SpecFile, load_spec
+from blindmark.summary.cases import case_results, error_groups
+from blindmark.summary.curves import Step, sweep, sweepable
+from blindmark.summary.summary import summarise
+
+
+class Stage(NamedTuple):
+    name: str
+    size: int
+    noun: str
+    lost: dict[str, int]
+    """What doesn't reach the next stage, by reason."""
+
+
+def _stages(run: Run) -> list[Stage]:
+    funnel, drawn = run.sample.funnel, len(run.sample.cases)
+    stages = [
+        Stage("Log", funnel.entries, "entries", funnel.rejected),
+        Stage("Key", funnel.admitted, "values admitted", funnel.left_out),
+        Stage("Eligible", funnel.eligible, "values", {"not drawn": funnel.eligible - drawn}),
+        Stage("Sample", drawn, "values hidden", {"not in this trial": drawn - len(run.cases)}),
+    ]
+    return stages if run.manifest.selected is None else [*stages, Stage("Trial", len(run.cases), "values run", {})]
+
+
+def _sweeps(scored: Scored) -> Iterator[tuple[str, list[str], list[Step]]]:
+    """One for each type, and for a field only where its type's sweep doesn't show the tolerance in force."""
+    used = {verdict.case.field for verdict in scored.verdicts}
+    shown: set[str] = set()
+    swept = []
+    for name, fields in sweepable(scored).items():
+        if fields not in swept and used.intersection(fields) - shown:
+            steps = sweep(scored, name)
+            swept.append(fields)
+            shown.update(fields if any(step.current for step in steps) else ())
+            yield name, fields, steps
+
+
+def _giveaways(run: Run) -> list[str]:
+    found = list(Hider(run.spec, run.sample).giveaways())
+    return (
+        [f"The tasks give a hidden value away in {counted(len(found), 'place')}, such as {found[0]}."] if found else []
+    )
+
+
+def _spec_file(run: Run) -> SpecFile | None:
+    try:
+        return load_spec(outside(run.path, run.manifest.spec_file))
+    except BlindmarkError:
+        return None
+
+
+def run_page(scored: Scored) -> str:
+    run, spec, summary = scored.run, scored.spec, summarise(scored)
+    cases = list(case_results(scored, scored.verdicts, traces=True))
+    rounds, names = rounds_of(run, summary, _spec_file(run)), headline(spec)
+    times = [answer.seconds for answer in run.answers.values()]
+    return render(
+        "run.html",
+        case_table(scored, cases, summary.unstable),
+        [run.path, outside(run.path, run.manifest.spec_file).parent],
+        run=run,
+        spec=spec,
+        summary=summary,
+        rescored=scored.rules is not None and scored.rules_digest != Scored(run).rules_digest,
+        headline=names,
+        shown=summary.headline or list(summary.metrics),
+        merits=merits(spec),
+        warnings=summary.warnings + _giveaways(run),
+        rounds=rounds,
+        plot=plot_of(rounds.stops, names),
+        stages=_stages(run),
+        limits=list(limits(scored, summary, rounds.stops)),
+        sweeps=list(_sweeps(scored)) if spec.metrics else [],
+        groups=error_groups(scored, cases),
+        times={"Median case": median(times), "Slowest case": max(times)} if times else {},
+    )
