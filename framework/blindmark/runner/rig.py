@@ -70,6 +70,14 @@ def _check_host(host: str) -> None:
 
 
 @contextmanager
+def _redacting(environment: Environment) -> Iterator[None]:
+    try:
+        yield
+    except SettingError as error:
+        raise SettingError(error.path, *environment.redact([error.cause, error.fix])) from None
+
+
+@contextmanager
 def open_rig(spec: Spec, cases: Collection[str], pages: str | None) -> Iterator[Rig]:
     """`pages` is a corpus that the audit may read where the web is none. Raises SettingError."""
     assert spec.pipeline is not None
@@ -78,7 +86,8 @@ def open_rig(spec: Spec, cases: Collection[str], pages: str | None) -> Iterator[
     pipeline = adapter_class(given.adapter).resolve(given)
     rules = FieldRules(**{name: getattr(spec, name) for name in FieldRules.model_fields})
     setup = Setup(pipeline, rules, spec.statuses, cases)
-    with ExitStack() as stack:
+    environment.remember_inherited()
+    with _redacting(environment), ExitStack() as stack:
 
         def open_web(name: str, web: WebSpec) -> Backend:
             opened: Backend = plugins.load(plugins.WEBS, name)(web, addresses, environment)
