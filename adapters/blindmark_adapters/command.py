@@ -8,10 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from blindmark.adapter import Adapter, PipelineFailure, Setup, Worker
+from blindmark.adapter import Adapter, Oversized, PipelineFailure, Restart, Setup, Worker
 from blindmark.errors import SettingError, clip
 from blindmark.mapping import Translator
 from blindmark.protocol import MAX_ANSWER_BYTES, Task
+from blindmark.runner.replies import checked
 from blindmark_adapters.process import Exited, LineProcess
 
 
@@ -40,48 +41,53 @@ class _Command(Worker):
         env = {"PYTHONUNBUFFERED": "1"} | pipeline.env
         self._process = LineProcess(pipeline.command or [], pipeline.folder, env)
         self._per_case, self._translator = pipeline.per_case, Translator(pipeline)
+        self._statuses = setup.statuses
         self._previous: str | None = None
+
+    def prepare(self) -> None:
+        if self._per_case:
+            self._process.close()
 
     def ask(self, task: Task, request: Any) -> Any:
         message = json.dumps(task.to_json() if request is None else request).encode() + b"\n"
-        if self._process.running:
+        if reused := self._process.running:
             self._process.discard_output()
-            try:
-                return self._exchange(task, message)
-            except Exited as exited:
-                # A program that answers once and ends may still have been on its way out.
-                if exited.code:
-                    raise
-        self._process.start()
-        return self._exchange(task, message)
-
-    def _exchange(self, task: Task, message: bytes) -> Any:
+        else:
+            self._process.start()
+            self._previous = None
         try:
             reply = self._reply(task, self._process.exchange(message, last=self._per_case))
-        except BaseException:
-            # What it prints next may still belong to this case.
+        except BaseException as error:
             self._process.kill()
+            # A program that answers once and ends may still have been on its way out.
+            if reused and isinstance(error, Exited) and not error.code:
+                raise Restart("the process ended after its last answer") from None
             raise
-        if self._per_case:
-            self._process.close()
-        elif self._translator.answer(reply).get("case") not in (None, task.case):
+        if not self._in_step(reply, task):
             self._process.kill()
         self._previous = task.case
         return reply
 
+    def _in_step(self, reply: dict[str, Any], task: Task) -> bool:
+        """After anything but a sound answer the real one may still come, and would pass for the next case's."""
+        try:
+            return checked(self._translator.answer(reply), task.case)["status"] in self._statuses
+        except PipelineFailure:
+            return False
+
     def _reply(self, task: Task, lines: Iterator[bytes]) -> Any:
-        opened = b""
+        opened = bytearray()
         for line in lines:
             # An answer that was printed with indentation comes over several lines.
             if opened or line == b"{":
                 opened += line
                 if len(opened) > MAX_ANSWER_BYTES:
-                    raise PipelineFailure(f"the answer is larger than the limit of {MAX_ANSWER_BYTES:,} bytes")
+                    raise Oversized
             reply = _object(line) if not opened else _object(opened) if line.endswith(b"}") else None
             if reply is None and not opened and line.startswith(b'{"'):
                 raise PipelineFailure(f"malformed answer: not JSON: {clip(line.decode(errors='replace'))}")
             if reply is not None:
-                opened = b""
+                opened.clear()
                 if self._answers(reply, task):
                     return reply
             self._process.stray = line
@@ -106,7 +112,7 @@ class _Command(Worker):
         self._process.close()
 
 
-def _object(text: bytes) -> dict[str, Any] | None:
+def _object(text: bytes | bytearray) -> dict[str, Any] | None:
     with suppress(ValueError, RecursionError):
         if isinstance(found := json.loads(text), dict):
             return found

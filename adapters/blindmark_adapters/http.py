@@ -3,7 +3,7 @@
 import json
 from typing import TYPE_CHECKING, Any
 
-from blindmark.adapter import Adapter, PipelineFailure, Setup, TimedOut, Worker
+from blindmark.adapter import Adapter, Oversized, PipelineFailure, Setup, TimedOut, Worker
 from blindmark.errors import SettingError, clip
 from blindmark.protocol import MAX_ANSWER_BYTES, Task, TransportError
 
@@ -54,7 +54,7 @@ class _Caller(Worker):
                 for chunk in response.iter_bytes():
                     body += chunk
                     if len(body) > MAX_ANSWER_BYTES or self._aborted:
-                        raise PipelineFailure(f"the answer is larger than the limit of {MAX_ANSWER_BYTES:,} bytes")
+                        raise Oversized
         except httpx.TimeoutException:
             raise TimedOut(self._timeout) from None
         except (httpx.NetworkError, httpx.RemoteProtocolError, httpx.ProxyError) as error:

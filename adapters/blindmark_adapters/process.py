@@ -8,11 +8,11 @@ import threading
 from collections.abc import Iterator
 from contextlib import suppress
 
-from blindmark.adapter import PipelineFailure
+from blindmark.adapter import Oversized, PipelineFailure
 from blindmark.errors import clip
 from blindmark.protocol import MAX_ANSWER_BYTES
 
-_TAIL_BYTES = 2000
+_LINE_BYTES = 4000
 _EXIT_SECONDS = 2
 
 
@@ -21,6 +21,14 @@ class Exited(PipelineFailure):
         how = f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
         super().__init__(f"the process {how} before answering{last_words}")
         self.code = code
+
+
+def _last_line(output: bytes) -> bytes:
+    """The start of the last line that holds anything, with its line end if it has one yet."""
+    text = output.rstrip()
+    return text.rpartition(b"\n")[2][:_LINE_BYTES] + (
+        b"\n" if b"\n" in output[len(text) :] else output[len(text) :][:1]
+    )
 
 
 class LineProcess:
@@ -68,12 +76,13 @@ class LineProcess:
         for _ in range(100):
             if not self._process.stdout.read(65_536):
                 break
-        self._pending = self._errors = self.stray = b""
+        self._pending = b""
 
     def exchange(self, message: bytes, *, last: bool = False) -> Iterator[bytes]:
         """Send a message, and yield the lines that come back. `last` closes the input after it."""
         process = self._process
         assert process and process.stdin and process.stdout and process.stderr
+        self._errors = self.stray = b""
         with selectors.DefaultSelector() as selector:
             selector.register(process.stdout, selectors.EVENT_READ)
             selector.register(process.stderr, selectors.EVENT_READ)
@@ -94,7 +103,7 @@ class LineProcess:
                     elif not (data := os.read(key.fd, 65_536)):
                         selector.unregister(key.fileobj)
                     elif key.fileobj is process.stderr:
-                        self._errors = (self._errors + data)[-_TAIL_BYTES:]
+                        self._errors = _last_line(self._errors + data)
                     else:
                         yield from self._lines(data)
                 if not selector.get_map():
@@ -105,7 +114,7 @@ class LineProcess:
     def _lines(self, data: bytes) -> Iterator[bytes]:
         *lines, self._pending = (self._pending + data).split(b"\n")
         if len(self._pending) > 2 * MAX_ANSWER_BYTES:
-            raise PipelineFailure(f"the answer is larger than the limit of {MAX_ANSWER_BYTES:,} bytes")
+            raise Oversized
         return (line.strip() for line in lines if line.strip())
 
     def last_words(self) -> str:

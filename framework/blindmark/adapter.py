@@ -4,9 +4,10 @@ import re
 import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from datetime import date
 from decimal import Decimal
+from enum import Enum
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
@@ -21,7 +22,7 @@ from blindmark.models.base import Model
 from blindmark.models.pipeline import PipelineSpec
 from blindmark.models.rules import FieldRules
 from blindmark.models.web import WebSpec
-from blindmark.protocol import Hit, Page, Task, TransportError, WebError
+from blindmark.protocol import MAX_ANSWER_BYTES, Hit, Page, Task, TransportError, WebError
 
 _OURS = re.compile(r"/blindmark(?:_adapters)?/(?:runner/|blindfold/|python/)?\w+\.py$")
 
@@ -33,6 +34,11 @@ class PipelineFailure(Exception):
 class TimedOut(PipelineFailure):
     def __init__(self, seconds: float) -> None:
         super().__init__(f"timeout: no answer within {seconds:g} s")
+
+
+class Oversized(PipelineFailure):
+    def __init__(self) -> None:
+        super().__init__(f"the answer is larger than the limit of {MAX_ANSWER_BYTES:,} bytes")
 
 
 class Restart(TransportError):
@@ -52,6 +58,10 @@ def jsonable(value: object) -> Any:
     """For `json.dumps(default=…)`: what Python pipelines return beside plain JSON."""
     if isinstance(value, BaseModel):
         return value.model_dump(exclude_none=True)
+    if is_dataclass(value):
+        return {each.name: getattr(value, each.name) for each in fields(value)}
+    if isinstance(value, Enum):
+        return value.value
     if isinstance(value, Decimal | Fraction):
         return float(value)
     if isinstance(value, date):
@@ -74,7 +84,7 @@ class Setup:
 
 
 class Worker(ABC):
-    """Answers one task at a time, always called from the same thread."""
+    """Answers one task at a time."""
 
     def prepare(self) -> None:  # noqa: B027
         """Get ready for the next task. The time this takes doesn't count against the case."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -58,7 +59,9 @@ def pick(data: Mapping[str, Any], paths: str | list[str]) -> Any:
     for path in [paths] if isinstance(paths, str) else paths:
         found = keys.get(fold(path))
         if found is None and not path.isidentifier() and (expression := _expression(path)):
-            found = expression.search(data)
+            # A function such as join() refuses the null of a reply that lacks this part.
+            with suppress(ValueError):
+                found = expression.search(data)
         if found is not None:
             return found
     return None

@@ -3,7 +3,7 @@
 from blindmark.adapter import Adapter, Setup, Worker
 from blindmark_adapters.python.isolated import Isolated
 from blindmark_adapters.python.target import load_target, split_target
-from blindmark_adapters.python.threaded import SharedLoop, Threaded
+from blindmark_adapters.python.threaded import Loop, Threaded
 
 
 class PythonAdapter(Adapter):
@@ -15,10 +15,12 @@ class PythonAdapter(Adapter):
         self._target, self._folder = setup.pipeline.target or "", setup.pipeline.folder or "."
         split_target(self._target, self._folder)
         self._function = load_target(self._target, self._folder) if setup.pipeline.isolation == "thread" else None
-        self._loop = SharedLoop(setup.pipeline.timeout)
+        self._loop = Loop()
 
     def worker(self) -> Worker:
-        return Threaded(self._function, self._loop) if self._function else Isolated(self._target, self._folder)
+        if self._function is None:
+            return Isolated(self._target, self._folder)
+        return Threaded(self._function, self._loop, self.setup.pipeline.timeout)
 
     def close(self) -> None:
         self._loop.close()

@@ -46,4 +46,4 @@ class RemoteWeb(Web):
 
 
 def received_task(data: dict[str, Any]) -> Task:
-    return Task(**data | {"web": RemoteWeb(data["web"]) if data["web"] else None})
+    return Task.model_validate(data | {"web": RemoteWeb(data["web"]) if data["web"] else None})

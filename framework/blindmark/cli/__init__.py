@@ -60,4 +60,6 @@ def main() -> None:
     sys.stdout.flush()
     sys.stderr.flush()
     watchdog.start()
+    # Spares the collection at exit, a tenth of a small run.
+    gc.freeze()
     sys.exit(code if isinstance(code, int) else str(code) if code else 0)

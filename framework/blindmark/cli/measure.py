@@ -66,8 +66,9 @@ def run(
     interrupted can be resumed.
     """
     results()
-    # A CI system's stop is an interruption too, which ends our child processes with us.
-    for stop in (signal.SIGINT, signal.SIGTERM):
+    # A CI system's stop or a closed terminal is an interruption too, which ends our child processes with us.
+    nohup = signal.getsignal(signal.SIGHUP) is signal.SIG_IGN
+    for stop in (signal.SIGINT, signal.SIGTERM, *([] if nohup else [signal.SIGHUP])):
         signal.signal(stop, signal.default_int_handler)
     try:
         with _progress() as progress:

@@ -10,6 +10,8 @@ from typing import Any
 from blindmark.errors import BlindmarkError, at
 from blindmark.files.disk import reading, writing
 
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
+
 
 def read_journal(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each line's number and object. A last line that a crash tore is passed over."""
@@ -25,7 +27,7 @@ def read_journal(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
 
 def _parsed(line: bytes) -> dict[str, Any] | None:
     try:
-        row = json.loads(line)
+        row = json.loads(line.decode())
     except (ValueError, RecursionError):
         return None
     return row if isinstance(row, dict) else None
@@ -37,6 +39,7 @@ class Journal:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._synced = time.monotonic()
+        self._torn = False
         with writing(path):
             self._file = path.open("a+b", buffering=0)
             self._end_last_line()
@@ -54,10 +57,15 @@ class Journal:
                 self._file.write(b"\n")
 
     def append(self, row: dict[str, Any]) -> None:
-        data = (json.dumps(row, ensure_ascii=False) + "\n").encode(errors="backslashreplace")
+        data = (_ENCODER.encode(row) + "\n").encode(errors="backslashreplace")
         with writing(self.path):
+            # A full disk may have room again by now, and no line may be appended to half of one.
+            if self._torn:
+                self._end_last_line()
+            self._torn = True
             while data:
                 data = data[self._file.write(data) :]
+            self._torn = False
 
     def sync(self) -> None:
         """Force the lines to disk, at most once a second, which bounds what a power cut can take."""

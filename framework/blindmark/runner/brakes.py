@@ -1,5 +1,6 @@
 """Reasons to stop a run before its last case."""
 
+import logging
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable
@@ -8,6 +9,9 @@ from typing import Literal, NamedTuple
 from blindmark.protocol import ERROR
 from blindmark.runner.rig import Rig
 from blindmark.runner.stored import Stored
+
+log = logging.getLogger("blindmark")
+_ANSWERS_TO_SEE_A_COST = 10
 
 
 class Stop(NamedTuple):
@@ -23,6 +27,7 @@ class Brakes:
         self._waiting = set(first)
         self._causes: set[str] = set()
         self._failing = not rig.adapter.recorded and 0 < rig.pipeline.stop_after <= len(first)
+        self._seen = 0
         self.stop: Stop | None = None
         for stored in earlier:
             self._count(stored)
@@ -43,6 +48,10 @@ class Brakes:
 
     def see(self, stored: Stored) -> None:
         why = self._count(stored)
+        self._seen += 1
+        if self._seen == _ANSWERS_TO_SEE_A_COST:
+            for name in sorted(self._rig.pipeline.budget.keys() - self._spent.keys()):
+                log.warning('No answer so far reports the cost "%s", so its budget stops nothing.', name)
         # Judged by the first cases started, since quick failures would overtake slow answers.
         if self._failing and why and (stored.case, stored.repeat) in self._waiting:
             self._waiting.remove((stored.case, stored.repeat))

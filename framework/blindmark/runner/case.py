@@ -9,7 +9,7 @@ from blindmark.blindfold.audit import audit
 from blindmark.blindfold.gateway import CaseWeb
 from blindmark.blindfold.guard import Guard
 from blindmark.protocol import ERROR, Guarding, Page, Task, has_value
-from blindmark.runner.replies import as_json, checked
+from blindmark.runner.replies import as_json, checked, cost_of
 from blindmark.runner.rig import Rig
 
 
@@ -36,6 +36,7 @@ class OpenCase:
             withheld_sites=sites,
         )
         self.retries: list[str] = []
+        self._seconds = 0.0
         self._cited: Page | None = None
 
     def ready(self) -> Any:
@@ -48,19 +49,20 @@ class OpenCase:
         return request
 
     def close(self) -> None:
+        """Stop the clock and end the case's web. `answered` or `failed` follows."""
+        self._seconds = time.monotonic() - self._started
         if self._rig.gateway and self._web:
             self._rig.gateway.end(self._web)
 
     def answered(self, reply: Any) -> Finished:
-        self.close()
-        seconds, rig, observed = time.monotonic() - self._started, self._rig, {}
+        rig, observed = self._rig, {}
         raw = given = None
         try:
             raw = as_json(reply)
             given = raw if rig.adapter.recorded else rig.translator.answer(raw)
             answer = checked(given, self.task.case)
         except PipelineFailure as failure:
-            answer = {"status": ERROR, "reason": str(failure)}
+            answer = {"status": ERROR, "reason": str(failure)} | cost_of(given)
         if isinstance(given, dict):
             found = audit(given, self._guard, self._web, rig.stored)
             observed = {"leak": found.leak, "findings": found.findings}
@@ -68,11 +70,10 @@ class OpenCase:
         # A pipeline that shrugs off a dead search service has not found out that there is nothing.
         if self._web and self._web.failures and answer["status"] != ERROR and not has_value(answer.get("value")):
             answer |= {"status": ERROR, "reason": next(iter(self._web.failures.values()))}
-        return self._finished(answer, observed, seconds, raw)
+        return self._finished(answer, observed, raw)
 
     def failed(self, reason: str) -> Finished:
-        self.close()
-        return self._finished({"status": ERROR, "reason": reason}, {}, time.monotonic() - self._started, None)
+        return self._finished({"status": ERROR, "reason": reason}, {}, None)
 
     @property
     def _guarding(self) -> Guarding:
@@ -82,11 +83,11 @@ class OpenCase:
             return "declared"
         return "enforced" if self._web.used - {"screen"} else "screened" if self._web.used else "unguarded"
 
-    def _finished(self, answer: dict[str, Any], found: dict[str, Any], seconds: float, reply: Any) -> Finished:
+    def _finished(self, answer: dict[str, Any], found: dict[str, Any], reply: Any) -> Finished:
         redact, web = self._rig.environment.redact, self._web
         found |= {"retries": self.retries, "misses": len(web.misses) if web else 0}
-        observed = {"guarding": self._guarding, "seconds": round(seconds, 4)}
-        observed |= redact({name: each for name, each in found.items() if each})
+        observed = {"guarding": self._guarding, "seconds": round(self._seconds, 4)}
+        observed |= {name: redact(each) for name, each in found.items() if each}
         name = {"case": self.task.case, "repeat": self.task.repeat}
         status = answer["status"] if answer["status"] in self._rig.statuses else redact(answer["status"])
         row = (

@@ -17,8 +17,8 @@ from blindmark.errors import SettingError
 from blindmark.protocol import Task, TransportError
 from blindmark.runner.replies import as_json
 
-# On a Dask worker: for each run, its adapter and the workers that are idle.
-_opened: dict[str, tuple[Adapter, SimpleQueue[Worker]]] = {}
+# On a Dask worker: for each run, its adapter, the workers that are idle, and those that are busy.
+_opened: dict[str, tuple[Adapter, SimpleQueue[Worker], set[Worker]]] = {}
 _opening = threading.Lock()
 
 
@@ -27,12 +27,13 @@ def _ask_here(run: str, setup: Setup, task: str, request: str) -> tuple[str, Any
     secede()
     with _opening:
         if run not in _opened:
-            _opened[run] = adapter_class(setup.pipeline.adapter)(setup), SimpleQueue()
-        adapter, idle = _opened[run]
+            _opened[run] = adapter_class(setup.pipeline.adapter)(setup), SimpleQueue(), set()
+        adapter, idle, busy = _opened[run]
     try:
         worker = idle.get_nowait()
     except Empty:
         worker = adapter.worker()
+    busy.add(worker)
     result: Future[tuple[str, Any]] = Future()
     prepared = threading.Event()
 
@@ -56,13 +57,17 @@ def _ask_here(run: str, setup: Setup, task: str, request: str) -> tuple[str, Any
     except TimeoutError:
         worker.abort()
         return "failure", f"{TimedOut(setup.pipeline.timeout)}{worker.last_words()}"
+    finally:
+        busy.discard(worker)
     idle.put(worker)
     return ending
 
 
 def _close_here(run: str) -> None:
     if opened := _opened.pop(run, None):
-        adapter, idle = opened
+        adapter, idle, busy = opened
+        for worker in list(busy):
+            worker.abort()
         while not idle.empty():
             idle.get().close()
         adapter.close()
@@ -84,6 +89,7 @@ class ClusterAdapter(Adapter):
         pipeline = self.setup.pipeline
         if pipeline.scheduler is None:
             # Dask's defaults look for an outside address, and open a dashboard on all interfaces.
+            # They also run a dead worker's cases again unseen, and each further try has to be on record.
             self._cluster = LocalCluster(
                 n_workers=pipeline.workers,
                 threads_per_worker=2,
@@ -91,8 +97,10 @@ class ClusterAdapter(Adapter):
                 host="127.0.0.1",
                 protocol="tcp://",
                 dashboard_address=None,
-                scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+                scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0", "allowed_failures": 0},
                 silence_logs=logging.CRITICAL,
+                # Out of reach of the terminal's Ctrl-C, so that they live to end their children.
+                preload=["import os\nos.setpgrp()"],
             )
         try:
             self._client = Client(self._cluster or pipeline.scheduler, set_as_default=False, timeout=10)
@@ -124,7 +132,7 @@ class _Remote(Worker):
         try:
             ending, detail = self._future.result()
         except KilledWorker:
-            raise TransportError("the case's Dask worker died again and again") from None
+            raise TransportError("the case's Dask worker died") from None
         if ending == "failure":
             raise PipelineFailure(detail)
         if ending != "reply":

@@ -2,12 +2,16 @@
 
 A thread can't be killed. So one that overruns is abandoned, its worker is aborted, and another thread
 takes its place.
+
+All bookkeeping between two cases happens under one lock. Threads that did it side by side would hand the
+interpreter back and forth at every system call, which takes three times as long.
 """
 
 import threading
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from blindmark.adapter import Restart, TimedOut, Worker, described
 from blindmark.blindfold.assignment import Assignment
@@ -19,6 +23,7 @@ from blindmark.runner.rig import Rig
 START_SECONDS = 60
 MAX_WAIT_SECONDS = 120
 _TICK = 0.05
+_Ending = Callable[[], Finished]
 
 
 class _Dropped(Exception):
@@ -77,15 +82,16 @@ class Pool:
                 assert seat.case is not None
                 self._seats.remove(seat)
                 seat.worker.abort()
+                seat.case.close()
                 self._store(seat.case.failed(f"{TimedOut(self._settings.timeout)}{seat.worker.last_words()}"))
                 self._seat()
 
     def _work(self, seat: _Seat) -> None:
         try:
-            finished = None
-            while assignment := self._exchange(seat, finished):
-                seat.case = OpenCase(self._rig, assignment)
-                finished = self._research(seat, seat.case)
+            ending = None
+            while case := self._exchange(seat, ending):
+                ending = self._research(seat, case)
+                case.close()
         except _Dropped:
             pass
         except BaseException as failure:
@@ -100,20 +106,18 @@ class Pool:
                 if not self._seats:
                     self._ended.set()
 
-    def _exchange(self, seat: _Seat, finished: Finished | None) -> Assignment | None:
+    def _exchange(self, seat: _Seat, ending: _Ending | None) -> OpenCase | None:
+        """Store the seat's last case, and open its next."""
         with self._lock:
-            if seat not in self._seats or self._failure:
+            if seat not in self._seats:
                 return None
-            if finished:
-                try:
-                    self._store(finished)
-                except BaseException as failure:
-                    # Set under the lock, so that no line is appended to a torn one.
-                    self._failure = failure
-                    raise
-            return None if self._halted.is_set() else next(self._assignments, None)
+            if ending:
+                self._store(ending())
+            assignment = None if self._halted.is_set() else next(self._assignments, None)
+            seat.case = assignment and OpenCase(self._rig, assignment)
+            return seat.case
 
-    def _research(self, seat: _Seat, case: OpenCase) -> Finished:
+    def _research(self, seat: _Seat, case: OpenCase) -> _Ending:
         settings, tries = self._settings, 0
         while True:
             self._take_turn(self._ended if case.retries else self._halted)
@@ -121,22 +125,22 @@ class Pool:
             try:
                 self._timed(seat, max(settings.timeout, START_SECONDS), seat.worker.prepare)
                 limit = settings.timeout + self._rig.adapter.grace
-                reply = self._timed(seat, limit, lambda: seat.worker.ask(case.task, request))  # noqa: B023
+                reply = self._timed(seat, limit, partial(seat.worker.ask, case.task, request))
             except _Dropped:
                 raise
             except Restart as fault:
                 case.retries.append(str(fault))
             except TransportError as fault:
                 if tries == settings.retries:
-                    return case.failed(str(fault))
+                    return partial(case.failed, str(fault))
                 case.retries.append(str(fault))
                 if self._ended.wait(min(max(settings.backoff * 2**tries, fault.retry_after), MAX_WAIT_SECONDS)):
                     raise _Dropped from None
                 tries += 1
             except BaseException as error:
-                return case.failed(described(error))
+                return partial(case.failed, described(error))
             else:
-                return case.answered(reply)
+                return partial(case.answered, reply)
 
     def _timed(self, seat: _Seat, seconds: float, call: Callable[[], object]) -> object:
         seat.deadline = deadline = time.monotonic() + seconds

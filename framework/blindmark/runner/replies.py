@@ -5,11 +5,12 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from blindmark.adapter import PipelineFailure, jsonable
+from blindmark.adapter import Oversized, PipelineFailure, jsonable
 from blindmark.errors import clip, suggest
-from blindmark.protocol import MAX_ANSWER_BYTES, Answer
+from blindmark.protocol import ERROR, MAX_ANSWER_BYTES, Answer
 
-_ENCODER = json.JSONEncoder(default=jsonable)
+MAX_ANSWER_DEPTH = 50
+_ENCODER = json.JSONEncoder(default=jsonable, ensure_ascii=False)
 # NaN and Infinity are no JSON, so they are kept as the words.
 _DECODER = json.JSONDecoder(parse_constant=str)
 
@@ -19,11 +20,12 @@ def as_json(reply: Any) -> Any:
         text = _ENCODER.encode(reply)
     except (TypeError, ValueError, OverflowError, RecursionError) as error:
         raise PipelineFailure(f"malformed answer: {clip(error, 200)}") from None
-    if len(text) > MAX_ANSWER_BYTES:
-        raise PipelineFailure(f"the answer is larger than the limit of {MAX_ANSWER_BYTES:,} bytes")
-    if text.count("[") + text.count("{") > 100 and _depth(reply := _DECODER.decode(text)) > 50:
-        raise PipelineFailure("malformed answer: it is nested more than 50 deep")
-    return _DECODER.decode(text)
+    if len(text.encode(errors="replace")) > MAX_ANSWER_BYTES:
+        raise Oversized
+    data = _DECODER.decode(text)
+    if text.count("[") + text.count("{") > MAX_ANSWER_DEPTH and _depth(data) > MAX_ANSWER_DEPTH:
+        raise PipelineFailure(f"malformed answer: it is nested more than {MAX_ANSWER_DEPTH} deep")
+    return data
 
 
 def _depth(data: Any) -> int:
@@ -46,6 +48,14 @@ def checked(answer: Any, case: str) -> dict[str, Any]:
     if valid.case not in (None, case):
         raise PipelineFailure(f'the answer is for another case, "{clip(valid.case)}"')
     return {name: part for name, part in valid.__dict__.items() if part is not None}
+
+
+def cost_of(answer: Any) -> dict[str, Any]:
+    """The `cost` of an answer that is of no other use. It was spent all the same."""
+    try:
+        return {"cost": Answer(status=ERROR, cost=answer["cost"]).cost}
+    except (ValidationError, KeyError, TypeError):
+        return {}
 
 
 def _explained(error: Any) -> str:

@@ -36,11 +36,11 @@ class Stored(NamedTuple):
     def of(cls, row: dict[str, Any]) -> "Stored":
         get, seen = row.get, row["observed"].get
         return cls(
-            *(row["case"], row["repeat"], intern(row["status"])),
-            *(get("value"), get("url"), get("quote"), get("reason"), get("pages"), get("confidence"), get("cost")),
-            *(intern(seen("guarding")), seen("seconds", 0), seen("elapsed", 0), seen("leak")),
-            *(seen("findings", ()), seen("retries", ()), seen("misses", 0), seen("replaces_error", False)),
-        )
+            row["case"], row["repeat"], intern(row["status"]),
+            get("value"), get("url"), get("quote"), get("reason"), get("pages"), get("confidence"), get("cost"),
+            intern(seen("guarding")), seen("seconds", 0), seen("elapsed", 0), seen("leak"),
+            seen("findings", ()), seen("retries", ()), seen("misses", 0), seen("replaces_error", False),
+        )  # fmt: skip
 
     def ending(self, statuses: Collection[str]) -> tuple[str, str | None]:
         """The status that the case ends with under a spec's statuses and, if it is the engine's, why."""
