@@ -4,6 +4,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 from blindmark.addresses import Addresses
@@ -79,10 +80,16 @@ class Hider:
                     yield f'{case.id}: the visible value {other} = "{clip(as_given(value))}" states the hidden one'
 
 
+@cache
+def _at_word_start(units: re.Pattern[str]) -> re.Pattern[str]:
+    """Most names hold a unit's letters somewhere, as "Item" does, and scanning them all is slow."""
+    return re.compile(rf"(?:(?<![a-z])|(?![a-z])){units.pattern}", units.flags)
+
+
 def _stated(kind: Kind, held: Any, text: str) -> bool:
     if isinstance(kind, Quantity) and kind.unit:
         # A bare number in a name is the model's.
-        amounts = kind.amounts_in(text, bare=False) if kind.units.pattern.search(text) else []
+        amounts = kind.amounts_in(text, bare=False) if _at_word_start(kind.units.pattern).search(text) else []
         return any(kind.agrees(held, amount) for amount in amounts)
     return kind.declared.type.kind != "boolean" and kind.states(text, held)
 

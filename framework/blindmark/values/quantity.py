@@ -123,7 +123,7 @@ class Quantity(Kind):
         return next(each for each in self.margins if each.up_to is None or held <= each.up_to)
 
     def agrees(self, held: Fraction, answer: Fraction) -> bool:
-        return held == answer or abs(answer - held) <= self.margin(held).around(held)
+        return self.margin(held).allows(held, answer)
 
     def show(self, reading: Fraction, digits: int = 10) -> str:
         return self._with_unit(self.own_unit.from_base(reading), digits)

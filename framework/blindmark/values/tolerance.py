@@ -23,6 +23,13 @@ class Margin(NamedTuple):
     def around(self, held: Fraction) -> Fraction:
         return max(abs(held) * (self.relative or 0), self.absolute or Fraction(0))
 
+    def allows(self, held: Fraction, answer: Fraction) -> bool:
+        """Whether the answer is within `around(held)`. Cross-multiplied, since each Fraction costs a gcd."""
+        (h, h_over), (a, a_over) = held.as_integer_ratio(), answer.as_integer_ratio()
+        (r, r_over), (b, b_over) = (self.relative or 0).as_integer_ratio(), (self.absolute or 0).as_integer_ratio()
+        gap = abs(a * h_over - h * a_over)
+        return gap * r_over <= r * abs(h) * a_over or gap * b_over <= b * a_over * h_over
+
 
 def margins(
     declared: Declared, size: Callable[[Number, Path], Fraction], span: Callable[[Number, Path], Fraction]
