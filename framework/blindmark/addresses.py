@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import parse_qsl, unquote
 
-from ada_url import URL
+from ada_url import parse_url
 
 from blindmark.digests import digest
 from blindmark.models.web import AddressRules, Wrapper
@@ -58,15 +58,22 @@ def _globs(patterns: Iterable[str]) -> re.Pattern[str]:
     return re.compile("|".join(map(fnmatch.translate, patterns)) or "(?!)", re.IGNORECASE)
 
 
+class URL(NamedTuple):
+    hostname: str
+    port: str
+    pathname: str
+    search: str
+
+
 def _parse(text: str) -> URL | None:
     text = text.strip()
     while _ENCODED.match(text):
         text = unquote(text)
     try:
-        url = URL(text if _SCHEME.match(text) else "https://" + text.lstrip("/"))
+        parts = parse_url(text if _SCHEME.match(text) else "https://" + text.lstrip("/"), URL._fields)
     except ValueError:
         return None
-    return url if url.hostname else None
+    return URL(parts["hostname"], parts["port"], parts["pathname"], parts["search"]) if parts["hostname"] else None
 
 
 class Addresses:
