@@ -1,0 +1,91 @@
+import base64
+from urllib.parse import quote, urlsplit
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from blindmark.addresses import Addresses
+from blindmark.spec.load import load_spec
+from blindmark_specs import BUILTIN
+from project import cases_file
+
+ADDRESSES = Addresses(load_spec(BUILTIN / "redback.toml").spec.addresses)
+
+
+def relation(source, url):
+    one, other = ADDRESSES.of(source), ADDRESSES.of(url)
+    return "same_page" if one == other else "same_site" if one.site == other.site else "other_site"
+
+
+@pytest.mark.parametrize("row", cases_file("urls.jsonl"), ids=lambda row: row["url"])
+def test_two_addresses_relate_as_expected(row):
+    assert relation(row["source"], row["url"]) == row["relation"]
+
+
+def dashed(url):
+    parts = urlsplit(url)
+    label = parts.hostname.rstrip(".").replace("-", "--").replace(".", "-")
+    return f"https://{label}.translate.goog{parts.path}?{parts.query}&_x_tr_sl=de"
+
+
+WRAPPERS = [
+    lambda url: f"https://web.archive.org/web/20240105120000if_/{url}",
+    lambda url: f"http://archive.md/2024.01.05-120000/{url}",
+    lambda url: f"https://archive.today/{url}",
+    lambda url: f"https://r.jina.ai/{url}",
+    lambda url: f"https://r.jina.ai/{quote(url, safe='')}",
+    lambda url: f"https://www.google.co.uk/url?sa=t&q=&url={quote(url, safe='')}",
+    lambda url: f"https://webcache.googleusercontent.com/search?q=cache:AbCdEfGhIjKl:{quote(url, safe='')}+k7&hl=en",
+    lambda url: f"https://duckduckgo.com/l/?uddg={quote(url, safe='')}&rut=1",
+    lambda url: f"https://lm.facebook.com/l.php?u={quote(url, safe='')}&h=1",
+    lambda url: f"https://www.bing.com/ck/a?u=a1{base64.urlsafe_b64encode(url.encode()).decode().rstrip('=')}&ntb=1",
+    lambda url: f"https://x.cdn.ampproject.org/v/s/{url.partition('://')[2]}",
+    lambda url: f"https://www.google.com/amp/s/{url.partition('://')[2]}",
+    dashed,
+]
+
+
+@st.composite
+def spellings(draw, path):
+    def one(*choices):
+        return draw(st.sampled_from(choices))
+
+    host = one("", "www.", "WWW2.", "m.", "mobile.", "amp.", "www.m.") + one(
+        "arms-maker.example", "Arms-Maker.example."
+    )
+    noise = draw(
+        st.lists(st.sampled_from(["utm_source=a", "amp", "amp=1", "output=amp", "m=1", "fbclid=x"]), max_size=3)
+    )
+    query = "&".join(draw(st.permutations(["lang=en", one("v=2", "v=%32"), *noise])))
+    ending = one("", "/", "/index.php", "/amp", "/amp/", "/amp/index.html")
+    url = f"{one('http', 'https')}://{host}/{one('rifles', '%72ifles', 'x/../rifles')}/{path}{ending}?{query}"
+    for wrap in draw(st.lists(st.sampled_from(WRAPPERS), max_size=3)):
+        # A host's label has at most 63 characters, so this proxy can't wrap itself.
+        url = url if wrap is dashed and "translate.goog" in urlsplit(url).netloc else wrap(url)
+    return url + one("", "#specs")
+
+
+@given(spellings("k7"), spellings("k70"))
+def test_stacked_spellings_and_wrappers_leave_the_page_what_it_is(same, other):
+    source = "https://arms-maker.example/rifles/k7?lang=en&v=2"
+    assert (relation(source, same), relation(source, other)) == ("same_page", "same_site")
+
+
+@given(st.text(max_size=40), st.sampled_from(["", "https://", "https://r.jina.ai/", "https://bing.com/?u=a1"]))
+def test_no_text_crashes_the_address_rules(text, start):
+    address = ADDRESSES.of(start + text)
+    assert address is None or isinstance(address.site, str)
+
+
+def test_a_users_own_rules_add_to_the_built_in_ones(project):
+    text = """
+        [addresses.ignore.shop]
+        parameters = ["session"]
+        [addresses.wrappers.proxy]
+        hosts = ["proxy.example"]
+        parameters = ["to"]
+    """
+    addresses = Addresses(load_spec(project.catalogue().spec(text)).spec.addresses)
+    wrapped = "https://proxy.example/?to=" + quote("a.example/p?session=1&utm_id=2", safe="")
+    assert addresses.of(wrapped) == addresses.of("https://a.example/p")

@@ -1,0 +1,40 @@
+"""What a release stored opens in every later one. These fixtures are never regenerated."""
+
+import json
+import shutil
+
+import pytest
+
+import blindmark
+from blindmark import BlindmarkError
+from project import ROOT
+
+
+@pytest.fixture
+def stored(tmp_path):
+    return shutil.copytree(ROOT / "tests/fixtures/project-1", tmp_path / "project")
+
+
+def test_a_run_of_format_1_opens_whole_with_its_rulings(stored):
+    summary = blindmark.score(stored / "first")
+    assert (summary.label, summary.cases, summary.metrics["precision"].count, summary.metrics["precision"].of) == (
+        "first",
+        12,
+        9,
+        10,
+    )
+    assert (summary.guarding["enforced"], summary.reviewed.rulings) == (12, {"key_wrong": 1})
+    [case] = blindmark.show(stored / "first", "heath/weight").cases
+    assert (case.trace[0]["withheld"], case.ruling.corrected) == ({"https://maker.example/heath": "page"}, "520 g")
+
+
+def test_a_sample_of_format_1_still_serves_its_spec(stored):
+    found = blindmark.diff(stored / "first", blindmark.run(stored / "spec.toml").run)
+    assert (found.compared, found.cases, found.spec) == (12, [], [])
+
+
+@pytest.mark.parametrize("name", ["first/run.json", "first/sample.json", "spec.rulings.jsonl"])
+def test_a_newer_format_asks_for_an_upgrade(stored, name):
+    (stored / name).write_text(json.dumps(json.loads((stored / name).read_text()) | {"format": 99}) + "\n")
+    with pytest.raises(BlindmarkError, match=r"format 99.*Upgrade"):
+        blindmark.score(stored / "first")

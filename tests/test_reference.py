@@ -1,0 +1,91 @@
+import shutil
+
+import pytest
+
+import blindmark
+from project import CAMERAS, ROOT, needs_cameras
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    for folder in ("specs", "keys", "examples"):
+        ignored = shutil.ignore_patterns("runs", "*.rulings.jsonl", *["*.sample.json"] * (folder == "examples"))
+        shutil.copytree(ROOT / folder, tmp_path / "main" / folder, ignore=ignored)
+    return tmp_path / "main"
+
+
+def outcomes(summary):
+    return {case.case: case.outcome for case in blindmark.show(summary.run).cases}
+
+
+def test_the_demo_ends_in_each_status_and_keeps_one_true_contradiction(checkout):
+    summary = blindmark.run(checkout / "specs/demo.toml")
+    assert (summary.cases, summary.records, summary.audit["unguarded"], summary.passed) == (56, 25, 0, True)
+    assert [name for name, count in summary.outcomes.items() if not count] == ["leaked", "error"]
+    assert [case for case, outcome in outcomes(summary).items() if outcome == "written_wrong"] == ["corvath-m58/weight"]
+    assert not [each for each in blindmark.check(checkout / "specs/demo.toml").warnings if "since freezing" in each]
+
+
+def test_each_round_of_the_demo_mends_its_trap(checkout):
+    rounds = [outcomes(blindmark.run(checkout / f"specs/demo{n}.toml")) for n in ("-1", "-2", "-3", "-4", "")]
+    traps = ["brennock-p22-trainer", "aldervane-sprig", "halvrek-s40", "brennock-p9-compact"]
+    assert [[each[f"{trap}/weight"] == "written_wrong" for each in rounds].index(False) for trap in traps] == [
+        1,
+        2,
+        3,
+        4,
+    ]
+
+
+def test_strict_changes_only_tolerances(checkout):
+    changes = blindmark.diff(checkout / "specs/demo.toml", checkout / "specs/strict.toml").spec
+    assert {change.path.split(".")[2] for change in changes} == {"tolerance"}
+
+
+def test_new_field_types_are_sampled_and_scored_by_toml_alone(checkout):
+    summary = blindmark.run(checkout / "examples/new-field-type/spec.toml")
+    assert summary.fields["calibre"].outcomes["written_right"] == 6
+    assert [summary.fields["muzzle_velocity"].outcomes[name] for name in ("written_right", "written_wrong")] == [5, 1]
+
+
+@pytest.mark.parametrize(
+    ("text", "status", "value"),
+    [
+        ("Dimensions (H x W x D): 6 x 10 x 3 cm", "written", "100 mm"),
+        ("Dimensions: 4 x 2.4 x 1.2 in (102 x 61 x 30 mm)", "written", "101.6 mm"),
+        ("Dimensions: 63 x 62 mm", "not_found", None),
+        ("Width inches: 4", "written", "101.6 mm"),
+        ("Package width: 100 mm", "refused", "100 mm"),
+        ("Width: 2 m", "refused", "2000 mm"),
+        ("Width: 100 mm\nWidth: 120 mm", "doubt", "100 mm"),
+    ],
+)
+def test_the_reference_pipeline_reads_checks_and_weighs_a_page(project, text, status, value):
+    project.catalogue({"r0": {"width": "100 mm"}})
+    project.jsonl("pages.jsonl", [{"url": "https://shop.example/", "title": "Item R-0", "text": text}])
+    spec = """
+        [web]
+        corpus = "pages.jsonl"
+        [pipeline]
+        adapter = "reference"
+        [pipeline.options]
+        decide = "vote"
+        other_things = ["package"]
+        plausible.width = ["1 cm", "1 m"]
+        dimensions = { labels = ["dimensions"], axes = { width = "w", height = "h", depth = "d" } }
+    """
+    [row] = blindmark.rows(blindmark.run(project.spec(spec)).run)
+    assert (row["status"], row["value"]) == (status, value)
+
+
+@needs_cameras
+def test_the_cameras_give_their_known_key_and_the_documented_figures(checkout):
+    (checkout.parent / "shared").symlink_to(CAMERAS.parent)
+    spec = checkout / "examples/cameras/spec.toml"
+    key = blindmark.key(spec).to_json()
+    assert (key["admitted"], key["records"]) == (922, 308)
+    assert key["rejected"] == {"not_reread": 33, "no_longer_held": 47, "quote_disagrees": 18}
+    summary = blindmark.run(spec)
+    assert (summary.cases, summary.records, summary.guarding["enforced"], summary.passed) == (842, 282, 842, True)
+    documented = (ROOT / "examples/cameras/README.md").read_text()
+    assert all(f"({summary.metrics[name].count}/{summary.metrics[name].of})" in documented for name in summary.headline)
