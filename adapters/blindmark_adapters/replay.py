@@ -3,6 +3,7 @@
 import json
 import logging
 from contextlib import suppress
+from math import isfinite
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +30,12 @@ class ReplayAdapter(Adapter, Worker):
         self._translator = Translator(setup.pipeline.model_copy(update={"reply": self._reply}))
         self._statuses = {fold(status): status for status in setup.statuses}
         self._fields = {fold(name): name for name in setup.rules.fields}
+        self._not_numbers: list[str] = []
         self._answers = self._read()
+        if self._not_numbers:
+            log.warning(
+                "%s: left out costs or confidences that are no numbers: %s.", at(self._path), some(self._not_numbers)
+            )
 
     def _names(self, part: str) -> list[str]:
         paths = getattr(self._reply, part) or part
@@ -88,14 +94,25 @@ class ReplayAdapter(Adapter, Worker):
             if unit and fold(name) in map(fold, self._names("value")):
                 cells[name] = {"value": cells.pop(header), "unit": unit}
         answer: dict[str, Any] = self._translator.answer(cells)
-        costs = {name[5:]: cell for name, cell in cells.items() if name.lower().startswith("cost.")}
-        answer["cost"] = {name: _number(cost) for name, cost in (answer.get("cost") or costs).items()} or None
-        answer["confidence"] = _number(answer.get("confidence"))
+        costs = {name[5:].lower(): cell for name, cell in cells.items() if name.lower().startswith("cost.")}
+        costs = {name: self._number(row, cost) for name, cost in (answer.get("cost") or costs).items()}
+        answer["cost"] = {name: cost for name, cost in costs.items() if cost is not None} or None
+        answer["confidence"] = self._number(row, answer.get("confidence"))
         for part in answer.keys() & {"status", "quote", "reason"}:
             answer[part] = str(answer[part])
         if "status" in answer:
             answer["status"] = self._statuses.get(fold(answer["status"]), answer["status"])
         return answer
+
+    def _number(self, row: Row, cell: Any) -> float | None:
+        """A cost or a confidence as a spreadsheet shows it. A bad one must not take its answer out of the score."""
+        text = str(cell)
+        with suppress(ValueError):
+            if isfinite(number := float(text.removesuffix("%").replace(",", "."))):
+                return number / 100 if text.endswith("%") else number
+        if cell is not None:
+            self._not_numbers.append(f'"{clip(text, 20)}" on line {row.line}')
+        return None
 
     def _warn_of_unused(self, rows: list[Row]) -> None:
         paths = [*(name for part in Reply.model_fields if part != "cost" for name in self._names(part)), "cost"]
@@ -120,12 +137,4 @@ def _unpacked(cell: Any) -> Any:
     with suppress(ValueError, RecursionError):
         if isinstance(cell, str) and cell.startswith(("[", "{")):
             return json.loads(cell)
-    return cell
-
-
-def _number(cell: Any) -> Any:
-    """A cost or a confidence as a spreadsheet shows it."""
-    with suppress(ValueError):
-        if isinstance(cell, str):
-            return float(cell.removesuffix("%").replace(",", ".")) / (100 if cell.endswith("%") else 1)
     return cell

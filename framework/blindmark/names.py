@@ -1,13 +1,14 @@
 """When two spellings of a name or a passage are the same."""
 
 import re
+import unicodedata
 from functools import lru_cache
 
 
 @lru_cache(maxsize=4096)
 def fold(name: str) -> str:
-    """A column, field or status name without its case, spaces, hyphens and underscores."""
-    return re.sub(r"[\s_\-\ufeff\u200b]+", "", name).casefold()
+    """A column, field or status name without its case, spaces, hyphens, underscores and closing mark."""
+    return re.sub(r"[\s_\-\ufeff\u200b]+", "", unicodedata.normalize("NFKC", name)).casefold().rstrip(".:")
 
 
 def quoted_in(quote: str, text: str) -> bool:

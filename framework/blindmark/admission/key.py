@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from blindmark.addresses import Address, Addresses
 from blindmark.admission.inputs import Entry, Inputs, Record, in_order
-from blindmark.errors import BlindmarkError, at, clip
+from blindmark.errors import BlindmarkError, at, clip, some
 from blindmark.files.pages import read_pages
 from blindmark.names import quoted_in
 from blindmark.protocol import Page
@@ -18,6 +18,7 @@ from blindmark.spec.load import SpecFile
 from blindmark.values.kind import Kind, Unreadable, as_given
 from blindmark.values.registry import kinds_of
 
+_MISREADINGS = ("no_longer_held", "quote_disagrees")
 log = logging.getLogger("blindmark")
 
 
@@ -81,7 +82,10 @@ def read_key(spec_file: SpecFile) -> Key:
         fix = "Mend the log, or map its columns under [key.columns]. Each entry needs a url, a quote and reread."
         raise BlindmarkError(Path(spec.key.log), f"the key is empty: {cause}", fix)
     if "decimal" not in spec.model_fields_set:
-        _warn_of_decimal_commas(key.cases, Path(spec.key.records))
+        lost = {rejection.line for rejection in key.rejections if rejection.reason in _MISREADINGS}
+        with_commas = kinds_of(spec.model_copy(update={"decimal": ","}))
+        regained = admit(records, (each for each in entries if each.line in lost), stored, with_commas, addresses)
+        _warn_of_decimal_commas(key.cases, regained.cases, Path(spec.key.records))
     return key
 
 
@@ -160,7 +164,14 @@ def _fault(
     return None
 
 
-def _warn_of_decimal_commas(cases: list[Case], path: Path) -> None:
+def _warn_of_decimal_commas(cases: list[Case], regained: list[Case], path: Path) -> None:
+    """`regained` are rejected entries that would pass with a decimal comma."""
+    admitted = {case.id for case in cases}
+    if regained := [case for case in regained if case.id not in admitted]:
+        log.warning(
+            '%s: the entry for %s would pass with decimal = ",". Set decimal = "," or "." to settle it.',
+            *(at(path), some(case.id for case in regained)),
+        )
     written = [case.held for case in cases if isinstance(case.held, str) and "," in case.held]
     sure = next((held for held in written if re.search(r"\d,\d{1,2}(?!\d)|(?<![\d.])0,\d", held)), None)
     unsure = next((held for held in written if re.search(r"(?<![\d.,])[1-9]\d{0,2},\d{3}(?![\d.,])", held)), None)

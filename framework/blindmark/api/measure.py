@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from blindmark.api.prepare import giveaway_warnings
 from blindmark.runs.finding import find_run
 from blindmark.runs.folder import read_run
 from blindmark.runs.sitting import Request, sit
@@ -46,8 +45,7 @@ def run(
         spec_file, sample, Request(Path(out) if out else None, label, resume, retry_errors, only, limit), progress
     )
     summary = summarise(Scored(done))
-    warnings = summary.warnings + giveaway_warnings(spec_file, sample)
-    summary = summary.model_copy(update={"stopped": stop and stop.kind, "warnings": warnings})
+    summary = summary.model_copy(update={"stopped": stop and stop.kind})
     if summary.stopped == "interrupted":
         raise Interrupted(summary)
     return summary

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from blindmark.errors import counted
+from blindmark.errors import BlindmarkError, counted
 from blindmark.models.base import Model
 from blindmark.runs.finding import listed
 from blindmark.runs.folder import read_run
@@ -35,25 +35,36 @@ class History(Model):
         return self.model_dump(mode="json")
 
 
+def _round(scored: Scored) -> Round:
+    run, tally = scored.run, Tally(scored.spec, scored.verdicts)
+    return Round(
+        label=run.name,
+        run=run.path,
+        day=run.manifest.day,
+        signature=scored.signature,
+        partial=run.partial,
+        outcomes=tally.outcomes,
+        metrics=tally.metrics,
+    )
+
+
+def signature_differences(one: str, other: str) -> list[str]:
+    """The parts, such as "rules", in which two signatures differ. Being partial is told apart."""
+    ours, theirs = (dict(part.partition(":")[::2] for part in each.split("|")) for each in (one, other))
+    return [name for name in ours if name != "partial" and ours[name] != theirs.get(name)]
+
+
 def history_of(runs: Path, sample: Sample, sample_path: Path) -> History:
     """The rounds on a sample among the runs of one runs folder."""
-    rounds, names = [], []
+    rounds, names, warnings = [], [], []
     for each in listed(runs):
         if each.manifest.sample == sample.id:
-            scored = Scored(run := read_run(each.path, sample))
-            tally, names = Tally(scored.spec, scored.verdicts), headline(scored.spec).names
-            rounds.append(
-                Round(
-                    label=run.name,
-                    run=run.path,
-                    day=run.manifest.day,
-                    signature=scored.signature,
-                    partial=run.partial,
-                    outcomes=tally.outcomes,
-                    metrics=tally.metrics,
-                )
-            )
-    warnings = []
+            try:
+                scored = Scored(read_run(each.path, sample))
+                rounds.append(_round(scored))
+                names = headline(scored.spec).names
+            except BlindmarkError as error:
+                warnings.append(f"A round is left out: {error}")
     if (whole := sum(not each.partial for each in rounds)) >= MANY_ROUNDS:
         warnings.append(
             f"{counted(whole, 'round')} have used this sample, so the pipeline may be fitted to it. Confirm on other "

@@ -19,7 +19,7 @@ from blindmark.names import fold
 MAX_ROWS = 2_000_000
 MAX_TITLE_ROWS = 50
 MAX_CELL_CHARS = 1_000_000
-_UNIT_IN_HEADER = re.compile(r"(.+?)\s*(?:\((?:in )?([^()]+)\)|\[(?:in )?([^\[\]]+)\])")
+_UNIT_IN_HEADER = re.compile(r"(.+?)\s*(?:[(（](?:in )?([^()（）]+)[)）]|\[(?:in )?([^\[\]]+)\])")
 log = logging.getLogger("blindmark")
 Line = tuple[int, list[Any]]
 

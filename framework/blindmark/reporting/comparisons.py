@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 
 from blindmark.comparison.diff import CaseChange, Diff
-from blindmark.comparison.history import History
+from blindmark.comparison.history import History, signature_differences
 from blindmark.errors import clip, counted
 from blindmark.reporting.blocks import Line, Section, Table
 from blindmark.reporting.figures import brief, p_value, with_counts
@@ -63,11 +63,8 @@ def history_sections(history: History) -> Iterator[Section]:
     latest = next((each for each in reversed(history.rounds) if not each.partial), history.rounds[-1])
     rows = []
     for each in history.rounds:
-        theirs, ours = ({part.partition(":")[0]: part for part in r.signature.split("|")} for r in (each, latest))
-        other = [name for name in ("blindfold", "web", "rules") if theirs[name] != ours[name]]
-        marks = ([theirs["partial"].partition(":")[2].partition(".")[0]] if each.partial else []) + [
-            f"other {n}" for n in other
-        ]
+        marks = ["partial"] if each.partial else []
+        marks += [f"other {name}" for name in signature_differences(each.signature, latest.signature)]
         rows.append(
             [
                 each.label,

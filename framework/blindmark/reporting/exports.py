@@ -39,11 +39,16 @@ def rows(scored: Scored) -> list[dict[str, Any]]:
     """One flat row for each answer, in order of case id, with `held` and `value` as they were given."""
     costs, partial = scored.run.cost, scored.run.partial
     return [
-        {name: getattr(case, name) for name in COLUMNS}
+        {name: _encodable(getattr(case, name)) for name in COLUMNS}
         | {"ruling": case.ruling and case.ruling.ruling, "findings": " ".join(case.findings), "partial": partial}
         | {f"cost.{name}": case.cost.get(name) for name in costs}
         for case in case_results(scored, scored.verdicts)
     ]
+
+
+def _encodable(cell: Any) -> Any:
+    """Half a surrogate pair, as a cut-off emoji leaves, would stop other programs from reading the row."""
+    return cell.encode(errors="replace").decode() if isinstance(cell, str) else cell
 
 
 def _jsonl(scored: Scored) -> str:

@@ -91,8 +91,7 @@ def _outcomes(spec: Spec) -> Iterator[SettingError]:
             fitting = [name for name, outcome in named.items() if outcome.agrees in (agrees, None)]
             case = f'status = "{status}"' + ("" if agrees is None else f", agrees = {str(agrees).lower()}")
             if not fitting:
-                path = ("outcomes", *list(named)[-1:])
-                yield SettingError(path, f"a gap: no outcome takes {case}", f"Add one: NAME = {{ {case} }}.")
+                yield SettingError(("outcomes",), f"a gap: no outcome takes {case}", f"Add one: NAME = {{ {case} }}.")
             elif len(fitting) > 1:
                 cause = f"an overlap: {' and '.join(fitting)} each take {case}"
                 yield SettingError(("outcomes", fitting[-1]), cause, "Remove one with NAME = false, or narrow it.")

@@ -88,9 +88,11 @@ def _draw(data: dict[str, Any]) -> tuple[Any, ...]:
 def _placed(layers: list[Layer], error: SettingError, key: KeyPath | None = None) -> Problem:
     """The error at the last file that sets its key or, failing that, the nearest table above it."""
     key = key or error.path
-    while key and not any(holds(layer.data, key) for layer in layers if not layer.builtin):
+    # A built-in file is named only where no file of the user's has that table at all.
+    own = [layer for layer in layers if not layer.builtin and holds(layer.data, key[:1])] or layers
+    while key and not any(holds(layer.data, key) for layer in own):
         key = key[:-1]
-    layer = next(layer for layer in reversed(layers) if holds(layer.data, key))
+    layer = next(layer for layer in reversed(own) if holds(layer.data, key))
     dotted = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in error.path)[1:]
     return Problem(layer.place(key), f"{dotted}: {error.cause}" if dotted else error.cause, error.fix)
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from copy import deepcopy
+from pathlib import Path
 from typing import Any
 
 from blindmark.environment import Environment
@@ -43,7 +44,7 @@ def relocate(data: dict[str, Any], change: Callable[[str, KeyPath], str]) -> dic
 def _anchored(layer: Layer, data: dict[str, Any]) -> dict[str, Any]:
     def absolute(name: str, key: KeyPath) -> str:
         try:
-            return os.path.normpath(layer.path.parent / os.path.expanduser(Environment().expand(name, key)))  # noqa: PTH111
+            return os.path.normpath(layer.path.parent / Path(Environment().expand(name, key)).expanduser())
         except SettingError as error:
             raise BlindmarkError(layer.place(key), error.cause, error.fix) from None
 

@@ -24,7 +24,7 @@ _LIMITS = {"minimum": "at least", "maximum": "at most", "exclusiveMinimum": "mor
 
 def generate() -> dict[str, dict[str, Any]]:
     """Each schema by name."""
-    spec = _for_toml(Spec.model_json_schema())
+    spec = for_toml(Spec.model_json_schema())
     for table in REMOVABLE:
         entry = spec["properties"][table]
         entry["additionalProperties"] = {"anyOf": [entry["additionalProperties"], {"const": False}]}
@@ -32,15 +32,15 @@ def generate() -> dict[str, dict[str, Any]]:
     return {"spec": _DIALECT | spec, "task": _DIALECT | task, "answer": _DIALECT | Answer.model_json_schema()}
 
 
-def _for_toml(node: dict[str, Any]) -> dict[str, Any]:
+def for_toml(node: dict[str, Any]) -> dict[str, Any]:
     """TOML has no null, and a file that extends another may leave out any key."""
     node = {key: value for key, value in node.items() if key not in ("required", "title")}
     if node.get("default") is None or isinstance(node["default"], dict):
         node.pop("default", None)
     for key in node.keys() & {"properties", "$defs"}:
-        node[key] = {name: _for_toml(each) for name, each in node[key].items()}
+        node[key] = {name: for_toml(each) for name, each in node[key].items()}
     if "anyOf" in node:
-        choices = [_for_toml(choice) for choice in node.pop("anyOf") if choice != {"type": "null"}]
+        choices = [for_toml(choice) for choice in node.pop("anyOf") if choice != {"type": "null"}]
         node |= choices[0] if len(choices) == 1 else {"anyOf": choices}
     return node
 

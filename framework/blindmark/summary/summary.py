@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from blindmark.errors import clip, counted, some
+from blindmark.hiding import Hider
 from blindmark.models.base import Model
 from blindmark.protocol import AUDITS, ERROR, LEAKED, WRITTEN, Guarding
 from blindmark.scoring.merit import headline
@@ -209,5 +210,7 @@ def _warnings(scored: Scored, audit: dict[str, int], unapplied: list[str]) -> It
             yield f"{counted(audit[name], 'answer')} {meaning} ({name})."
     if misses := sum(answer.misses for answer in run.answers.values()):
         yield f"{counted(misses, 'request')} missed the recorded web."
+    if shown := list(Hider(run.spec, run.sample).giveaways()):
+        yield f"Tasks give their hidden value away in {counted(len(shown), 'place')}, such as {shown[0]}."
     if scored.spec.blindfold.hide == "field" and len({case.record for case in run.cases}) < len(run.cases):
         yield 'With hide = "field", a pipeline that remembers earlier tasks has seen held values.'

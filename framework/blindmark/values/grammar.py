@@ -54,7 +54,7 @@ def amounts_of_value(tokens: list[Token]) -> list[Token]:
             raise Unreadable("hedge", token.text)
         elif token.roles & _SPANNING or (token.text in "~∼" and before.parts):
             open_ended = Role.RANGE in token or after is _NOTHING or bool(after.parts and index > label)
-            between = bool(amounts and before is amounts[-1] and after.parts)
+            between = amounts and after.parts and (before is amounts[-1] or (Role.RANGE in token and not after.bare))
             if between or (not free and open_ended):
                 raise Unreadable("range")
         elif token.roles & {Role.ALTERNATIVE, Role.TIMES}:

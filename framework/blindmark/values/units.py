@@ -92,7 +92,7 @@ def declared_units(declared: Declared) -> Units:
         for alias in aliases if name in units else ():
             if (owner := spellings.setdefault(plain(alias), units[name]).name) != name:
                 cause = f'"{alias}" is claimed twice, by {owner} and by {name}'
-                wrong.append(declared.wrong(("aliases", name), cause, "Keep it under one of them."))
+                wrong.append(declared.wrong(("aliases",), cause, "Keep it under one of them."))
     if "" in spellings:
         wrong.append(declared.wrong(("units",), "a unit or alias is empty", "Remove it."))
     if wrong:

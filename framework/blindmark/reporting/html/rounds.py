@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from blindmark.comparison.history import Round, history_of
+from blindmark.comparison.history import Round, history_of, signature_differences
 from blindmark.errors import BlindmarkError
 from blindmark.runs.folder import Run, outside, read_manifest
 from blindmark.spec.load import SpecFile
@@ -36,11 +36,6 @@ def _runs_folder(run: Run, spec_file: SpecFile | None) -> Path:
     return spec_file.runs_path if spec_file else run.path.parent
 
 
-def _differing(one: str, other: str) -> list[str]:
-    ours, theirs = (dict(part.partition(":")[::2] for part in each.split("|")) for each in (one, other))
-    return [name for name in ours if name != "partial" and ours[name] != theirs.get(name)]
-
-
 def rounds_of(run: Run, summary: Summary, spec_file: SpecFile | None) -> Rounds:
     """The run itself is always among them, with the report's figures, even where it was moved or rescored."""
     try:
@@ -54,7 +49,13 @@ def rounds_of(run: Run, summary: Summary, spec_file: SpecFile | None) -> Rounds:
     own = by_start[run.manifest.started] = Round(label=run.name, **shared)
     stops = [
         Stop(
-            n, each.label, each.day, each.metrics, each is own, each.partial, _differing(own.signature, each.signature)
+            n,
+            each.label,
+            each.day,
+            each.metrics,
+            each is own,
+            each.partial,
+            signature_differences(own.signature, each.signature),
         )
         for n, each in enumerate((by_start[start] for start in sorted(by_start)), 1)
     ]

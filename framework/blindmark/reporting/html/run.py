@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from statistics import median
 from typing import NamedTuple
 
-from blindmark.errors import BlindmarkError, counted
-from blindmark.hiding import Hider
+from blindmark.errors import BlindmarkError
 from blindmark.reporting.html.cases import case_table
 from blindmark.reporting.html.limits import limits
 from blindmark.reporting.html.page import render
@@ -52,13 +51,6 @@ def _sweeps(scored: Scored) -> Iterator[tuple[str, list[str], list[Step]]]:
             yield name, fields, steps
 
 
-def _giveaways(run: Run) -> list[str]:
-    found = list(Hider(run.spec, run.sample).giveaways())
-    return (
-        [f"The tasks give a hidden value away in {counted(len(found), 'place')}, such as {found[0]}."] if found else []
-    )
-
-
 def _spec_file(run: Run) -> SpecFile | None:
     try:
         return load_spec(outside(run.path, run.manifest.spec_file))
@@ -82,7 +74,7 @@ def run_page(scored: Scored) -> str:
         headline=names,
         shown=summary.headline or list(summary.metrics),
         merits=merits(spec),
-        warnings=summary.warnings + _giveaways(run),
+        warnings=summary.warnings,
         rounds=rounds,
         plot=plot_of(rounds.stops, names),
         stages=_stages(run),
