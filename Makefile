@@ -1,0 +1,47 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PEERS := .bench/peers
+
+.PHONY: demo test lint generated bench
+
+.venv/.installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	touch $@
+
+.venv/.installed-dev: .venv/.installed
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[dev]"
+	touch $@
+
+# Five rounds on invented data, their diff, and a report of the last.
+demo: .venv/.installed
+	@rm -rf specs/runs/make-demo-*
+	@for n in 1 2 3 4; do \
+		$(BIN)/blindmark run specs/demo-$$n.toml --label round-$$n --out specs/runs/make-demo-$$n >/dev/null || exit; \
+	done
+	$(BIN)/blindmark run specs/demo.toml --label round-5 --out specs/runs/make-demo-5
+	$(BIN)/blindmark history specs/demo.toml
+	$(BIN)/blindmark diff specs/demo.toml@round-1 specs/demo.toml@round-5
+	$(BIN)/blindmark report specs/demo.toml@round-5 --out specs/runs/report.html
+
+test: .venv/.installed-dev
+	$(BIN)/pytest --quiet --numprocesses 3
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict
+	$(BIN)/lint-imports
+
+generated: .venv/.installed
+	$(BIN)/python docs/generate.py
+
+$(PEERS)/.installed:
+	$(PYTHON) -m venv $(PEERS)
+	$(PEERS)/bin/pip install --quiet --disable-pip-version-check pydantic-evals inspect-ai
+	touch $@
+
+bench: .venv/.installed-dev $(PEERS)/.installed
+	$(BIN)/python benchmarks/speed.py --peers $(PEERS)
+	$(BIN)/python benchmarks/simulation.py
+	$(BIN)/python benchmarks/report_open.py
