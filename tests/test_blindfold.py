@@ -187,6 +187,15 @@ def test_cited_pages_are_withheld_under_builtin_strict(stored):
         {"status": "written", "value": "500 g", "url": f"{SHOP}, {SOURCE}."},
         {"status": "written", "value": "500 g", "url": COPY},
         {"status": "made up", "url": [SOURCE]},
+        *(
+            {"status": "written", "value": "500 g", "url": url}
+            for url in (
+                "Source: maker.example/r0 (sheet)",
+                f"view-source:{SOURCE}",
+                f"`{SOURCE}`",
+                f"{SOURCE};jsessionid=A",
+            )
+        ),
     ],
 )
 def test_an_answer_that_cites_a_withheld_page_is_leaked_whatever_its_status(stored, answer):
@@ -204,13 +213,14 @@ def test_an_answer_that_cites_a_withheld_page_is_leaked_whatever_its_status(stor
         (f"web.screen([{SHOP!r}])", {"url": SHOP}, "screened", set()),
         ("None", {"url": SHOP}, "unguarded", {"unguarded"}),
         ("web.search('r0', 1)", {}, "enforced", {"uncited"}),
+        ("web.search('r0', 1)", {"url": "n/a"}, "enforced", {"uncited", "not_served"}),
     ],
 )
 def test_the_audit_reports_beside_the_score(stored, first, answer, guarding, findings):
     summary = attempt(stored, f"[{first}, {answer | {'status': 'written', 'value': '500 g'}}][1]")
     assert (summary.outcomes["written_right"], summary.guarding[guarding]) == (1, 1)
     assert {name for name, count in summary.audit.items() if count} == findings
-    assert len(summary.warnings) == len(findings)
+    assert [name for name in findings if f"({name})" not in " ".join(summary.warnings)] == []
 
 
 def test_a_run_says_where_copies_could_not_be_checked(stored):
@@ -222,7 +232,9 @@ def test_a_run_says_where_copies_could_not_be_checked(stored):
 def test_recorded_answers_are_audited_for_copies_with_the_keys_pages(stored):
     answer = {"status": "written", "value": "500 g", "url": COPY}
     spec = stored.replay({"r0/weight": answer}, '[blindfold]\ncopies = "80%"\n[key]\npages = "pages.jsonl"')
-    assert blindmark.run(spec).outcomes["leaked"] == 1
+    audited = blindmark.run(spec)
+    stored.jsonl("pages.jsonl", PAGES[:1])
+    assert (audited.outcomes["leaked"], audited.signature == blindmark.run(spec).signature) == (1, False)
 
 
 def test_show_prints_the_trace_with_the_rule_that_applied(stored):
@@ -234,3 +246,8 @@ def test_show_prints_the_trace_with_the_rule_that_applied(stored):
 @pytest.mark.parametrize("query", ['"Item', "r0 OR", "NEAR(r0", "title:*", "'; DROP TABLE pages; --", "", "\0\ud800"])
 def test_a_query_stays_text(stored, query):
     assert isinstance(found(stored, attempt(stored, f"keep(web.search({query!a}, 3))")), list)
+
+
+def test_a_run_warns_where_the_source_address_leads_nowhere(stored):
+    stored.jsonl("pages.jsonl", PAGES[2:])
+    assert attempt(stored, "keep(web.search('Item r0', 3))").audit["source_not_on_web"] == 1

@@ -66,7 +66,7 @@ def test_one_run_serves_two_specs_that_differ_only_in_rules(project):
     assert [each.model_dump() for each in unrun.spec] == [
         {"path": "types.mass.tolerance.relative", "old": "3%", "new": "1%"}
     ]
-    assert "blindmark run" in unrun.notes[0]
+    assert "blindmark run" in unrun.gaps[0]
     assert not list(project.path.glob("*.sample.json"))
     run = blindmark.run(spec).run
     for old, new in ((spec, tight), (run, tight)):
@@ -80,8 +80,8 @@ def test_a_spec_with_another_blindfold_needs_its_own_run(project):
     )
     site = project.spec('[blindfold]\nwithhold = "site"', "site.toml", "spec.toml")
     run = blindmark.run(spec).run
-    assert (blindmark.diff(spec, site).compared, "site.toml" in blindmark.diff(spec, site).notes[0]) == (0, True)
-    assert "need new research: blindfold.withhold" in blindmark.diff(run, site).notes[0]
+    assert (blindmark.diff(spec, site).compared, "site.toml" in blindmark.diff(spec, site).gaps[0]) == (0, True)
+    assert "need new research: blindfold.withhold" in blindmark.diff(run, site).failures()[0]
     blindmark.run(site)
     assert "blindfold" in blindmark.diff(spec, site).differed
 
@@ -136,3 +136,33 @@ def test_history_lists_the_rounds_wherever_they_lie_and_warns_of_fitting(project
     assert (len(blindmark.history(spec).rounds), "left out" in blindmark.history(spec).warnings[0]) == (4, True)
     with pytest.raises(BlindmarkError, match="no such run"):
         blindmark.score(f"{spec}@round 9")
+
+
+def test_two_specs_use_the_newest_run_and_say_when_even_that_is_stale(project):
+    spec = project.catalogue().replay()
+    tight = project.spec(TIGHT, "tight.toml", "spec.toml")
+    blindmark.run(spec)
+    project.replay({"r0/weight": "1 g"})
+    assert "have changed since its run" in blindmark.diff(spec, tight).failures()[0]
+    blindmark.run(tight)
+    found = blindmark.diff(spec, tight)
+    assert (found.metrics["coverage"].new, found.gaps) == (0.9, [])
+
+
+def test_a_spec_with_another_key_cannot_borrow_a_run(project):
+    spec = project.catalogue().replay()
+    blindmark.run(spec)
+    other = project.spec('[key]\nlog = "other.jsonl"\n[sample]\nfile = "base.sample.json"', "other.toml", "spec.toml")
+    with pytest.raises(BlindmarkError, match="no longer matches"):
+        blindmark.diff(spec, other)
+
+
+def test_dropping_a_metric_does_not_hide_its_regression(project):
+    found = blindmark.diff(*rounds(project, {}, {"r0/weight": "1 g"}, "[metrics]\nprecision = false\ncoverage = false"))
+    assert found.regressions == ["precision", "coverage"]
+
+
+def test_a_gain_by_looser_rules_alone_is_called_that(project):
+    near = {"r0/weight": "550 g"}
+    found = blindmark.diff(*rounds(project, near, near, '[types.mass]\ntolerance.relative = "20%"'))
+    assert "the whole change is the rules'" in found.notes[0]

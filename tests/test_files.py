@@ -70,7 +70,7 @@ FORMS = {
     "zoned.csv": lambda rows: delimited(respelled(rows, day="2026-02-23T10:00:00+01:00", true="1", false="0")),
     "named.csv": lambda rows: delimited(respelled(rows, day="23-Feb-26", true="TRUE")),
     "list.json": lambda rows: json.dumps(objects(rows), indent=2),
-    "wrapped.json": lambda rows: json.dumps({"rows": objects(rows)}),
+    "wrapped.json": lambda rows: json.dumps({"version": 1, "rows": objects(rows), "tags": ["x"]}),
     "bom.jsonl": lambda rows: "\r\n\r\n".join(map(json.dumps, objects(rows))).encode("utf-8-sig"),
     "text.xlsx": lambda rows: workbook([["Notes"]], titled(rows)),
     "typed.xlsx": lambda rows: workbook(respelled(rows, day=datetime(2026, 2, 23), true=True, id=1001.0, weight=1.25)),
@@ -145,6 +145,8 @@ def test_a_unit_in_a_cells_number_format_counts(project):
         ("a.csv", delimited(respelled(RECORDS, day="46076")), r':2: edited_at: "46076" is not a date'),
         ("a.csv", delimited(respelled(RECORDS, day="2026-02-30")), r":2: edited_at.*not a date"),
         ("a.csv", "sku,name\n1,A\n", r":1: no column for id.*key.columns.records"),
+        ("a.csv", "Title,,\nsku,name,x\n1,A,x\n", r":2: no column for id; the header has sku"),
+        ("a.csv", delimited(respelled(RECORDS, day="3 March 2025 10:00 +9900")), r":2: edited_at.*not a date"),
         ("a.csv", "id,title\n1,A\n", r"no column for name"),
         ("a.csv", "id,name,Name\n1,A,B\n", r":1: two columns"),
         ("a.csv", "id,name,weight (g),weight (oz)\n1,A,1,2\n", r":2: two columns give weight"),
@@ -195,3 +197,15 @@ def test_recorded_answers_load_from_tables(project, name):
     (project.path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
     summary = blindmark.run(project.catalogue(1).spec(f'[pipeline]\nadapter = "replay"\nfile = "{name}"'))
     assert (summary.outcomes["written_right"], summary.outcomes["not_found"], summary.cost) == (1, 1, {"usd": 0.75})
+
+
+def test_a_bracket_in_a_header_need_not_be_a_unit(project):
+    records = delimited(
+        [["id", "name", "edited_at", "Weight (packed)"], ["1001", "A", "0001-01-01T00:00+01:00", "1250 g"]]
+    )
+    assert load(project, "a.csv", records, delimited(LOG)).cases[0].held == "1250 g"
+
+
+def test_a_held_value_that_reads_two_ways_names_the_setting(project, caplog):
+    blindmark.key(project.catalogue({"a": {"weight": "1,250 kg"}}).spec())
+    assert '"1,250 kg" can be read two ways' in caplog.text

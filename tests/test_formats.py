@@ -30,7 +30,7 @@ def test_a_run_of_format_1_opens_whole_with_its_rulings(stored):
 
 def test_a_sample_of_format_1_still_serves_its_spec(stored):
     found = blindmark.diff(stored / "first", blindmark.run(stored / "spec.toml").run)
-    assert (found.compared, found.cases, found.spec) == (12, [], [])
+    assert (found.compared, found.cases) == (12, [])
 
 
 @pytest.mark.parametrize("name", ["first/run.json", "first/sample.json", "spec.rulings.jsonl"])

@@ -24,6 +24,8 @@ def key_of(project, *entries, held="771 g", pages=None):
         ({"field": "colour", "url": None}, "undeclared_field"),
         ({"url": None, "reread": False}, "no_source"),
         ({"url": "n/a"}, "no_source"),
+        ({"url": "Datasheet.pdf"}, "no_source"),
+        ({"url": "one.example"}, "no_source"),
         ({"quote": " "}, "no_source"),
         ({"reread": False, "value": "5 g"}, "not_reread"),
         ({"reread": None}, "not_reread"),
@@ -81,3 +83,32 @@ def test_duplicate_ids_name_both_lines(project):
     project.catalogue().write("records.jsonl", (json.dumps({"id": "a", "name": "A"}) + "\n") * 2)
     with pytest.raises(BlindmarkError, match=r'records.jsonl:2: duplicate id "a", first on line 1'):
         blindmark.key(project.spec())
+
+
+def test_a_quote_that_is_cut_out_of_a_compound_on_its_page_is_rejected(project):
+    pages = [{"url": ENTRY["url"], "title": "", "text": "Weight: 1 lb 11.2 oz"}]
+    key = key_of(project, ENTRY | {"value": "454 g", "quote": "Weight: 1 lb"}, held="454 g", pages=pages)
+    assert key.rejected == {"quote_disagrees": 1}
+
+
+@pytest.mark.parametrize(
+    ("cell", "sources"),
+    [
+        ("https://one.example/a (spec tab)", ["https://one.example/a"]),
+        ("see <https://one.example/a>.", ["https://one.example/a"]),
+        (
+            "https://one.example/a;https://two.example/b, two.example/c",
+            ["https://one.example/a", "https://two.example/b", "two.example/c"],
+        ),
+        ("[page](https://one.example/K7_(rifle))", ["https://one.example/K7_(rifle)"]),
+        ("https://one.example/a,b?c=1;d", ["https://one.example/a,b?c=1;d"]),
+        ("https://one.example/data sheet.pdf", ["https://one.example/data", "https://one.example/data sheet.pdf"]),
+    ],
+)
+def test_every_address_in_an_untidy_cell_is_a_source(project, cell, sources):
+    assert key_of(project, ENTRY | {"url": cell}).cases[0].sources == sources
+
+
+def test_a_rejection_shows_how_a_bare_number_was_read(project):
+    [rejection] = key_of(project, ENTRY | {"value": "38"}, held="38 kg").rejections
+    assert rejection.detail == 'the log says "38" (38 g), the record "38 kg" (38000 g)'

@@ -35,6 +35,7 @@ tolerance = { bands = [{ up_to = "100 g", absolute = "1 g" }, { up_to = "1 kg", 
 
 [fields]
 tight = { type = "mass", tolerance = { relative = "1%" } }
+barrel_length = { type = "length" }
 kilos = { type = "mass", unit = "kg" }
 """
 
@@ -68,6 +69,14 @@ def spec(project):
         ("year", "2019", "2019 or 2020", False),
         ("month", "2026-02-23", "Februar 2026", True),
         ("month", "2026-02-23", "2026", False),
+        ("year", "2011", "2011/12", False),
+        ("year", "2019", "ca. 2019", True),
+        ("date", "2003-03-05", "3-5 March 2019", False),
+        ("date", "2005-03-03", "March 3-5, 2019", False),
+        ("date", "2019-03-04", "Montag, 4. März 2019", True),
+        ("lengths", ["100 mm", "200 mm"], "10, 20 cm", True),
+        ("duration", "4 ms", "1/250 sec", True),
+        ("barrel_length", "102 mm", '4" barrel', True),
         ("date", "2026-02-23", "23.02.2026", True),
         ("date", "2026-02-23", "Feb 23rd, 2026", True),
         ("date", "2026-03-04", "03/04/2026", False),

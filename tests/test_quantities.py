@@ -45,6 +45,14 @@ def test_agreement_is_exact_with_the_bound_included(row):
     ("text", "grams"),
     [
         ("1lb11.2oz", "771.107029"),
+        ("1 lb + 11.2 oz", "771.107029"),
+        ("1 lb-11.2 oz", "771.107029"),
+        ("Weight (oz) 27.2", "771.107029"),
+        ("Weight - 771 g", "771"),
+        ("771 g - 27.2 oz", "771"),
+        ("771 g (body + battery)", "771"),
+        ("Leergewicht 771 g (Akku nicht enthalten)", "771"),
+        ("–5 g", "-5"),
         ("1 Kilo und 200 Gramm", "1200"),
         ("1 kg 200 g", "1200"),
         ("2 lb 907 g", "907.18474"),
@@ -87,6 +95,8 @@ def test_ordinary_spellings_are_read(text, grams):
         *("771 g or 775 g", "771 oder 900 g", "771/900 g", "771 g, 900 g", "771 g (900)", "771 g and 900 g"),
         *("771 g with battery, or 900", "771 g with battery 900 without", "771 g (or heavier)", "2 x 771 g"),
         *("not 771 g", "maybe 771 g", "771 g?", "771 g (unconfirmed)", "771 g per pair", "771 (mm)", "771 stone"),
+        *("600 g (1 kg)", "771 g (900 gr)", "771 g (upper bound)", "Höchstgewicht: 771 g", "771 g (could be wrong)"),
+        *("- 5 g", "Gewicht (Pfund): 2", "weight in stone: 12", "900 g - 1.2 kg"),
         *("1 lb (600 g)", "1 lb 20 oz", "1 lb 11", "7,71,0 g", "10² g", "1e999 g", "9" * 50, "771 g " * 500),
         *(["771 g", "900 g"], {"value": 771, "unit": "mm"}, {"min": 700, "max": 800}, {"value": 771, "max": 900}),
         *(None, "", float("nan"), float("inf"), 10**400, 1e300, {"value": True}),
@@ -115,6 +125,14 @@ def test_a_json_number_is_never_ambiguous():
         (MASS, "weight pounds: 771", "771 g", False),
         (MASS, "Gewicht (kg) 1,2", "1200 g", True),
         (MASS, "weighs 120-130 g", "130 g", False),
+        (MASS, "between 400 and 454 g", "454 g", False),
+        (MASS, "1 lb\n11.2 oz", "454 g", False),
+        (MASS, "1 lb plus 11.2 oz", "454 g", False),
+        (MASS, "Weight (kg):\n0.771", "771 g", True),
+        (MASS, "Weight in kg 0.771", "771 g", True),
+        (MASS, "Weight: 771 g - 27.2 oz", "771 g", True),
+        (LENGTH, "made in 2019", "2019 in", False),
+        (LENGTH, "Length in total: 102", "102 in", False),
         (MASS, "weighs under 500 g", "500 g", False),
         (MASS, "Weight - 771 g - 2 batteries", "771 g", True),
         (LENGTH, "depth inches: 3.1", "78.7 mm", True),
@@ -174,7 +192,7 @@ def test_long_repetitive_text_is_refused_or_read_without_stalling(piece):
 PINT_NAMES = {
     "ozt": "troy_ounce", "ft-lbf": "foot_pound", "m³": "m**3", "in³": "in**3", "ft³": "ft**3", "kn": "knot",
     "US fl oz": "fluid_ounce", "US gal": "gallon", "imp fl oz": "imperial_fluid_ounce", "imp gal": "imperial_gallon",
-    "°C": "degC", "°F": "degF", "h": "hour",
+    "°C": "degC", "°F": "degF", "h": "hour", "b": "bit", "kb": "kbit", "Mb": "Mbit", "Gb": "Gbit",
 }  # fmt: skip
 
 

@@ -204,7 +204,7 @@ def test_a_run_reports_when_moved_and_beside_a_damaged_round(project, tmp_path):
     spec = project.catalogue().replay()
     damaged, run = (blindmark.run(spec).run for _ in range(2))
     (damaged / "answers.jsonl").write_text("not json\n")
-    assert "The other rounds are left out" in blindmark.report(run)
+    assert "A round is left out" in blindmark.report(run)
     moved = shutil.move(run, tmp_path / "far" / "away" / "run")
     assert project.cli("report", moved, "--json").json == {"report": str(moved / "report.html")}
     assert (moved / "report.html").read_text("utf-8").count('<circle class="stop') == 1

@@ -117,6 +117,6 @@ def test_an_interrupted_review_in_a_terminal_keeps_its_rulings(project, run):
     assert terminal.wait() == 130
     assert [(each["ruling"], each.get("corrected")) for each in stored(project)] == [
         ("pipeline_wrong", None),
-        ("key_wrong", "2 kg"),
+        ("key_wrong", "2000 g"),
     ]
     assert [case.case for case in blindmark.review(run).cases] == ["r2/weight", "r3/weight"]

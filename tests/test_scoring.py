@@ -191,3 +191,20 @@ def test_each_confidence_threshold_gives_its_precision_and_coverage(project):
         (0.4, (2, 3), (2, 4)),
         (0.9, (1, 1), (1, 4)),
     ]
+
+
+def test_another_unit_in_the_task_needs_new_research(project):
+    run = blindmark.run(project.catalogue().replay({"r0/weight": 500}))
+    ounces = project.spec('[fields]\nweight.unit = "oz"', "ounces.toml", "spec.toml")
+    rescored = blindmark.score(run.run, spec=ounces)
+    assert (rescored.needs_research, rescored.signature == blindmark.run(ounces).signature) == (
+        ["fields.weight.unit"],
+        False,
+    )
+
+
+def test_a_stored_answer_of_the_wrong_shape_names_its_line(project):
+    stored = blindmark.run(project.catalogue().replay()).run / "answers.jsonl"
+    stored.write_text(json.dumps(json.loads(stored.read_text().splitlines()[0]) | {"url": 5}) + "\n")
+    with pytest.raises(BlindmarkError, match=r"answers.jsonl:1: not an answer"):
+        blindmark.score(stored.parent)

@@ -101,3 +101,18 @@ def test_hide_with_hides_the_values_that_give_a_field_away(project):
         "brand": "Acme"
     }
     assert not [each for each in blindmark.check(project.path / "spec.toml").warnings if "states" in each]
+
+
+def test_nested_values_are_searched_for_hidden_values_and_citations(project):
+    project.catalogue({"a": {"weight": "500 g", "specs": {"weight": 500}, "notes": [f"{source('a')}\nchecked"]}})
+    assert list(tasks(project)["a/weight"]["record"]["values"]) == ["specs"]
+    assert "the visible value specs" in blindmark.check(project.path / "spec.toml").warnings[0]
+
+
+def test_a_summary_warns_of_a_blindfold_that_is_less_than_it_seems(project):
+    record = {"id": "a", "name": "A", "edited_at": "2025-01-01", "weight": "5 g", "Source": "https://other.example/a"}
+    project.catalogue({"a": {"weight": "5 g"}}).jsonl("records.jsonl", [record])
+    project.write("log.jsonl", (project.path / "log.jsonl").read_text().replace(source("a"), "https://maker.example/"))
+    warnings = " ".join(blindmark.run(project.python(RECORDING, "[blindfold]\ncited = true")).warnings)
+    for part in ("no value of width", "no sampled record has citations", "addresses under Source", "front page"):
+        assert part in warnings

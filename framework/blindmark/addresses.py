@@ -19,6 +19,24 @@ if TYPE_CHECKING:
 MAX_ADDRESS_CHARS = 16_000
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
 _ENCODED = re.compile(r"https?%(?:25)*3a", re.IGNORECASE)
+_CLOSING = ".,;:!?'*"
+_START = r"(?<![\w@.+-])(?:[a-z][a-z0-9+.-]{0,20}://|www\.|[\w-]+(?:\.[\w-]+)*\.[^\W\d_]{2,}(?::\d+)?/)"
+_LINK = re.compile(rf"{_START}(?:(?![,;|]{_START}|\]\()[^\s<>\"`])*", re.IGNORECASE)
+_PLAIN_LINK = re.compile(r"https?://[\w./=&%?#~+-]*[\w/]")
+
+
+def links_in(text: str) -> list[str]:
+    """The addresses in a text, with or without a scheme, and without the marks around them."""
+    if _PLAIN_LINK.fullmatch(text):
+        return [text]
+    links = []
+    for link in _LINK.findall(text):
+        link = link[:MAX_ADDRESS_CHARS].rstrip(_CLOSING)
+        for opening, closing in ("()", "[]"):
+            if link.endswith(closing) and link.count(closing) > link.count(opening):
+                link = link[:-1].rstrip(_CLOSING)
+        links.append(link)
+    return links
 
 
 class Address(NamedTuple):
@@ -106,10 +124,14 @@ class Addresses:
             url = inner
         else:
             host = self._host(url)
-        segments = [segment for segment in unquote(url.pathname).split("/") if segment]
+        path = unquote(url.pathname)
+        if ";" in path:
+            path = re.sub(r";([^;/]+)", lambda found: "" if self._parameters.match(found[1]) else found[0], path)
+        # Whether a closing mark is the address's or its sentence's can't be told, so it never counts.
+        segments = [segment for segment in path.rstrip(_CLOSING).split("/") if segment]
         while segments and self._last_segments.match(segments[-1]):
             segments.pop()
-        if query := url.search[1:]:
+        if query := url.search[1:].rstrip(_CLOSING):
             pairs = {f"{name}={value}" for name, value in parse_qsl(query, keep_blank_values=True)}
             query = "&".join(sorted(pair for pair in pairs if not self._parameters.match(pair)))
         port = "" if url.port in ("", "80", "443") else ":" + url.port

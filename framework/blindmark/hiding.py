@@ -7,21 +7,21 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-from blindmark.addresses import Addresses
+from blindmark.addresses import Addresses, links_in
 from blindmark.admission.key import Case
 from blindmark.blindfold.assignment import Assignment
 from blindmark.blindfold.guard import Withholding
-from blindmark.errors import clip
+from blindmark.errors import clip, some
 from blindmark.files.rows import split_unit
 from blindmark.models.spec import Spec
-from blindmark.names import fold
+from blindmark.names import fold, leaves
 from blindmark.protocol import TaskField, TaskRecord
 from blindmark.sampling.sample import Sample
 from blindmark.values.kind import Kind, as_given
 from blindmark.values.quantity import Quantity
 from blindmark.values.registry import kinds_of
 
-_LINK = re.compile(r"(?:https?://|www\.)[^\s\"<>]+|[\w-]+(?:\.[\w-]+)+/[^\s\"<>]*", re.IGNORECASE)
+_FRONT_PAGE = re.compile(r"(?:\w+://)?[^/?]+/?")
 
 
 class Hider:
@@ -58,12 +58,30 @@ class Hider:
 
     def _cites(self, case: Case, value: Any) -> bool:
         """Whether a value hands over a citation, as a spreadsheet's "source" column does."""
-        if self._spec.blindfold.citations or not (links := _LINK.findall(as_given(value))):
+        if self._spec.blindfold.citations or not (links := _links(value)):
             return False
         sources = (url for each in self._cases[case.record] for url in each.sources)
         cited = {self._addresses.of(url) for url in (*self._sample.records[case.record].citations, *sources)}
-        pieces = (piece for link in links for piece in (link, *re.split(r"[,;|]", link), link.rstrip(".,;)]")))
-        return any(self._addresses.of(piece) in cited - {None} for piece in pieces)
+        return any(self._addresses.of(link) in cited - {None} for link in links)
+
+    def weaknesses(self) -> Iterator[str]:
+        """Where the sample or the blindfold is less than the spec suggests."""
+        blindfold, cases, records = self._spec.blindfold, self._sample.cases, self._sample.records
+        if empty := [name for name in self._fields if not any(case.field == name for case in cases)]:
+            yield f"The sample has no value of {some(empty)}. `blindmark key` shows what was rejected."
+        if blindfold.hide == "field" and len(self._cases) < len(cases):
+            yield 'With hide = "field", a pipeline that remembers earlier tasks sees held values.'
+        if blindfold.withhold == "none":
+            return
+        fix = 'If a column holds them, set key.columns.records.citations = "…".'
+        if blindfold.cited and not any(records[name].citations for name in self._cases):
+            yield f"Cited pages are to be withheld, but no sampled record has citations. {fix}"
+        linking = (name for each in self._cases.values() for name, v in self.visible(each[0]).items() if _links(v))
+        if not blindfold.citations and (columns := dict.fromkeys(linking)):
+            yield f"Tasks show addresses under {some(columns)}, which may be citations. {fix}"
+        fronts = [case.id for case in cases if all(_FRONT_PAGE.fullmatch(url) for url in case.sources)]
+        if fronts and blindfold.withhold == "page":
+            yield f"The source of {some(fronts)} is a site's front page, so the page that states it isn't withheld."
 
     def giveaways(self) -> Iterator[str]:
         """Where a task still states its hidden value."""
@@ -76,7 +94,12 @@ class Hider:
             if _stated(kind, held, name):
                 yield f'{case.id}: the record\'s name, "{clip(name)}", states the hidden value'
             for other, value in self.visible(case).items():
-                if _shows(kind, held, case.field, other, value, declared=other in kinds):
+                parts = {(other, as_given(value)): value} | {
+                    (label, str(part)): part for label, part in leaves(value, other)
+                }
+                if any(
+                    _shows(kind, held, case.field, label, part, other in kinds) for (label, _), part in parts.items()
+                ):
                     yield f'{case.id}: the visible value {other} = "{clip(as_given(value))}" states the hidden one'
 
 
@@ -84,6 +107,10 @@ class Hider:
 def _at_word_start(units: re.Pattern[str]) -> re.Pattern[str]:
     """Most names hold a unit's letters somewhere, as "Item" does, and scanning them all is slow."""
     return re.compile(rf"(?:(?<![a-z])|(?![a-z])){units.pattern}", units.flags)
+
+
+def _links(value: Any) -> list[str]:
+    return [link for _, part in leaves(value) if isinstance(part, str) for link in links_in(part)]
 
 
 def _stated(kind: Kind, held: Any, text: str) -> bool:

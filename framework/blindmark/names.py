@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from functools import lru_cache
 
 
@@ -11,14 +12,31 @@ def fold(name: str) -> str:
     return re.sub(r"[\s_\-\ufeff\u200b]+", "", unicodedata.normalize("NFKC", name)).casefold().rstrip(".:")
 
 
-def quoted_in(quote: str, text: str) -> bool:
-    """Whether the text holds the quote: exactly, but for white space and case, and with its numbers whole."""
-    wanted = "".join(quote.casefold().split())
-    words = text.casefold().split()
-    joined, spaced = "".join(words), " ".join(words)
-    if wanted not in joined:
-        return False
-    # "71 g" is not on a page that says "771 g" or "1.71 g".
-    start = r"(?<!\d)(?<!\d[.,])" if wanted[:1].isdigit() else ""
-    end = r"(?![.,]?\d)" if wanted[-1:].isdigit() else ""
-    return not (start or end) or bool(re.search(start + " ?".join(map(re.escape, wanted)) + end, spaced))
+def leaves(data: object, label: str = "") -> Iterator[tuple[str, object]]:
+    """Each single value inside JSON data, named by the keys that lead to it."""
+    if isinstance(data, dict):
+        for key, item in data.items():
+            yield from leaves(item, f"{label} {key}".strip())
+    elif isinstance(data, list):
+        for item in data:
+            yield from leaves(item, label)
+    else:
+        yield label, data
+
+
+def quoted_in(quote: str, text: str) -> list[str]:
+    """Each place where a text holds the quote, with the words next to it on its line.
+
+    The match is exact but for white space and case, and takes numbers whole: "71 g" is not in "771 g".
+    """
+    wanted, text = "".join(quote.split()), re.sub(r"\s+", lambda gap: "\n" if "\n" in gap[0] else " ", text)
+    if not wanted or wanted.lower() not in "".join(text.lower().split()):
+        return []
+    start = r"(?<!\d)(?<!\d[.,])" if wanted[0].isdigit() else ""
+    end = r"(?![.,]?\d)" if wanted[-1].isdigit() else ""
+    places = []
+    for found in re.finditer(start + r"\s?".join(map(re.escape, wanted)) + end, text, re.IGNORECASE):
+        before = text[max(found.start() - 40, 0) : found.start()].rpartition("\n")[2].split(" ")[-3:]
+        after = text[found.end() : found.end() + 40].partition("\n")[0].split(" ")[:4]
+        places.append(" ".join(before) + found[0] + " ".join(after))
+    return places

@@ -16,7 +16,15 @@ ERROR = "error"
 # What a run can claim of a case's blindfold.
 Guarding = Literal["enforced", "screened", "declared", "recorded", "unguarded"]
 # What the audit counts beside the score. A gate can name each.
-AUDITS = ("unguarded", "uncited", "quote_not_on_page", "not_served", "rests_on_copy", "copies_unchecked")
+AUDITS = (
+    "unguarded",
+    "uncited",
+    "quote_not_on_page",
+    "not_served",
+    "rests_on_copy",
+    "copies_unchecked",
+    "source_not_on_web",
+)
 
 MAX_ANSWER_BYTES = 1_000_000
 

@@ -9,12 +9,14 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from blindmark.addresses import links_in
 from blindmark.errors import BlindmarkError, Problem, at, clip, some, suggest
 from blindmark.files.dates import AmbiguousDate, latest_day, read_date
 from blindmark.files.rows import Layout, Row, read_rows, split_unit
 from blindmark.models.spec import KeySpec, Spec
-from blindmark.names import fold
+from blindmark.names import fold, leaves
 from blindmark.values.kind import Kind, as_given
+from blindmark.values.quantity import Quantity
 
 RECORD_COLUMNS = ("id", "name", "edited_at", "citations", "values")
 LOG_COLUMNS = ("record", "field", "value", "unit", "url", "quote", "written_at", "reread")
@@ -35,6 +37,8 @@ class Entry(NamedTuple):
     field: str
     value: Any
     url: str
+    """As it was written."""
+    sources: list[str]
     quote: str
     written_at: datetime | None
     reread: bool
@@ -90,7 +94,7 @@ class Inputs:
         values |= others
         for name, (cell, unit) in (known | fields).items():
             if name in self._kinds and (name in fields or name not in ("id", "edited_at", "citations")):
-                values[name] = self._with_unit(cell, unit if self._kinds[name].unit else None)
+                values[name] = self._with_unit(cell, unit, self._kinds[name])
         cells = {name: cell for name, (cell, _) in known.items()}
         if not (identity := _text(cells.get("id"), "id")):
             raise _BadCell("the record has no id", "Give it one, or delete the row.")
@@ -126,12 +130,14 @@ class Inputs:
         reread = self._truths.get(fold(str(cells.get("reread", False))))
         if reread is None:
             raise _BadCell(f'reread: "{clip(cells["reread"])}" is neither yes nor no', "Write true or false.")
-        value = self._with_unit(value, _text(cells.get("unit"), "unit") or unit or header_unit)
+        field = fields.get(fold(name), field)
+        value = self._with_unit(value, _text(cells.get("unit"), "unit") or unit or header_unit, self._kinds.get(field))
         written = self._moment(cells.get("written_at"), "written_at")
-        return Entry(row.line, record, fields.get(fold(name), field), value, url, quote, written, reread)
+        return Entry(row.line, record, field, value, url, _urls(url), quote, written, reread)
 
-    def _with_unit(self, cell: Any, unit: str | None) -> Any:
+    def _with_unit(self, cell: Any, unit: str | None, kind: Kind | None) -> Any:
         """A bare number with the unit that its header or cell format names, as one text."""
+        unit = unit if kind and kind.unit else None
         if isinstance(cell, dict) and cell.keys() == {"value", "unit"} and isinstance(cell["unit"], str):
             cell, unit = cell["value"], cell["unit"]
         if not unit or cell is None or isinstance(cell, bool | list):
@@ -140,7 +146,10 @@ class Inputs:
             return f"{Decimal(str(cell)):f} {unit}".replace(".", self._spec.decimal, isinstance(cell, float))
         if isinstance(cell, str) and re.fullmatch(r"[-+]?[\d\s.,'’/½¼¾⅛⅜⅝⅞-]+", cell):
             return f"{cell} {unit}"
-        return {"value": cell, "unit": unit} if isinstance(cell, str) else cell
+        if not (isinstance(cell, str) and isinstance(kind, Quantity)):
+            return cell
+        # A cell that names its own unit needs none, and the header's bracket may be no unit: "Weight (empty)".
+        return cell if kind.amounts_in(cell, bare=False) else {"value": cell, "unit": unit}
 
     def _moment(self, cell: Any, column: str) -> datetime | None:
         if cell is None:
@@ -217,7 +226,11 @@ def _decoded(cell: Any) -> Any:
 
 
 def _urls(cell: Any) -> list[str]:
-    if isinstance(cell := _decoded(cell), list):
-        return [_text(item, "a citation").strip() for item in cell if item]
-    parts = re.split(r"\s+|[,;|](?=https?://|www\.)", _text(cell, "citations"))
-    return [url for part in parts if (url := part.strip("[]'\",;|"))]
+    """Every address in a cell, which may also hold remarks."""
+    urls: list[str] = []
+    for text in (str(part).strip() for _, part in leaves(_decoded(cell))):
+        links = links_in(text)
+        # A file's name may have spaces: https://maker.example/data sheet.pdf
+        whole = len(links) == 1 and text.startswith(links[0]) and re.fullmatch(r"\S+ [\w .-]*\.[a-z]{3,4}", text)
+        urls += [text, *links] if whole else links
+    return urls

@@ -16,9 +16,11 @@ from blindmark.names import quoted_in
 from blindmark.protocol import Page
 from blindmark.spec.load import SpecFile
 from blindmark.values.kind import Kind, Unreadable, as_given
+from blindmark.values.quantity import Quantity
 from blindmark.values.registry import kinds_of
 
 _MISREADINGS = ("no_longer_held", "quote_disagrees")
+_TWO_WAYS = re.compile(r"(?<![\w.,])[1-9]\d{0,2}[.,]\d{3}(?![\d.,])")
 log = logging.getLogger("blindmark")
 
 
@@ -92,7 +94,8 @@ def read_key(spec_file: SpecFile) -> Key:
 def _source_pages(path: Path, entries: list[Entry], addresses: Addresses) -> dict[str, list[Page]]:
     wanted: dict[Address | None, set[str]] = defaultdict(set)
     for entry in entries:
-        wanted[addresses.of(entry.url)].add(entry.url)
+        for url in entry.sources:
+            wanted[addresses.of(url)].add(url)
     wanted.pop(None, None)
     stored: dict[str, list[Page]] = defaultdict(list)
     for page in read_pages(path):
@@ -122,8 +125,8 @@ def admit(
     for case, passed in sorted(passing.items()):
         *earlier, latest = sorted(passed, key=in_order) if len(passed) > 1 else passed
         rejections += (Rejection(each.line, case, "superseded", f"by line {latest.line}") for each in earlier)
-        held, sources = records[latest.record].values[latest.field], sorted({each.url for each in passed})
-        cases.append(Case(case, latest.record, latest.field, held, latest.url, latest.quote, sources))
+        held, sources = records[latest.record].values[latest.field], sorted({url for e in passed for url in e.sources})
+        cases.append(Case(case, latest.record, latest.field, held, latest.sources[0], latest.quote, sources))
     pages = {
         url: max(stored[url], key=lambda page: (page.url == url, len(page.text), page.text))
         for case in cases
@@ -139,10 +142,9 @@ def _fault(
     if record is None:
         return "unknown_record", f'no record has the id "{clip(entry.record)}"'
     if kind is None:
-        return "undeclared_field", f'"{clip(entry.field)}" is not in [fields]'
-    address = addresses.of(entry.url)
-    if address is None or not ("." in address.host or "://" in entry.url) or not entry.quote:
-        return "no_source", f'"{clip(entry.url)}" is no address' if entry.quote else "the entry has no quote"
+        return "undeclared_field", f'"{clip(entry.field)}" is not in [fields]; key.columns.fields maps other names'
+    if not (entry.quote and any(map(addresses.of, entry.sources))):
+        return "no_source", f'"{clip(entry.url)}" is no page\'s address' if entry.quote else "the entry has no quote"
     if not entry.reread:
         return "not_reread", "the page was not re-read at writing"
     held, logged = record.values.get(entry.field), f'"{clip(as_given(entry.value))}"'
@@ -153,15 +155,24 @@ def _fault(
             return "unreadable_value", f"{logged} can't be read ({fault})"
         reading = None
     if reading is None or (held != entry.value and kind.reading(held) != reading):
-        now = "nothing" if held is None else f'"{clip(as_given(held))}"'
-        return "no_longer_held", f"the log says {logged}, the record {now}"
+        now = "nothing" if held is None else _as_read(kind, held)
+        return "no_longer_held", f"the log says {_as_read(kind, entry.value)}, the record {now}"
     if kind.declared.type.check_quote and not kind.states(entry.quote, reading):
         return "quote_disagrees", f'"{clip(entry.quote)}" does not state {logged}'
-    if entry.url in stored and not any(
-        quoted_in(entry.quote, f"{page.title}\n{page.text}") for page in stored[entry.url]
-    ):
-        return "quote_not_on_page", f'"{clip(entry.quote)}" is not on {entry.url}'
+    if all(url in stored for url in entry.sources):
+        pages = (page for url in entry.sources for page in stored[url])
+        places = [place for page in pages for place in quoted_in(entry.quote, f"{page.title}\n{page.text}")]
+        if not places:
+            return "quote_not_on_page", f'"{clip(entry.quote)}" is not on {entry.url}'
+        if isinstance(kind, Quantity) and all(kind.cuts_short(place, reading) for place in places):
+            return "quote_disagrees", f'the quote is cut from "{clip(places[0])}", which does not state {logged}'
     return None
+
+
+def _as_read(kind: Kind, value: Any) -> str:
+    given, reading = clip(as_given(value)), kind.reading(value)
+    shown = "unreadable" if reading is None else kind.show(reading)
+    return f'"{given}"' + ("" if shown == given else f" ({shown})")
 
 
 def _warn_of_decimal_commas(cases: list[Case], regained: list[Case], path: Path) -> None:
@@ -172,11 +183,9 @@ def _warn_of_decimal_commas(cases: list[Case], regained: list[Case], path: Path)
             '%s: the entry for %s would pass with decimal = ",". Set decimal = "," or "." to settle it.',
             *(at(path), some(case.id for case in regained)),
         )
-    written = [case.held for case in cases if isinstance(case.held, str) and "," in case.held]
-    sure = next((held for held in written if re.search(r"\d,\d{1,2}(?!\d)|(?<![\d.])0,\d", held)), None)
-    unsure = next((held for held in written if re.search(r"(?<![\d.,])[1-9]\d{0,2},\d{3}(?![\d.,])", held)), None)
-    if sure and unsure:
+    unsure = (case.held for case in cases if isinstance(case.held, str) and _TWO_WAYS.search(case.held))
+    if held := next(unsure, None):
         log.warning(
-            '%s: "%s" has a decimal comma, but "%s" is read as thousands. Set decimal = "," or "." to settle it.',
-            *(at(path), clip(sure), clip(unsure)),
+            '%s: "%s" can be read two ways, and is read with a decimal point. Set decimal = "." or "," to settle it.',
+            *(at(path), clip(held)),
         )

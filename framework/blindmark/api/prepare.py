@@ -88,11 +88,12 @@ class Check:
         }
 
 
-def _giveaways(spec_file: SpecFile, sample: Sample) -> list[str]:
-    found = list(Hider(spec_file.spec, sample).giveaways())
+def _blindfold_warnings(spec_file: SpecFile, sample: Sample) -> list[str]:
+    hider = Hider(spec_file.spec, sample)
+    found = list(hider.giveaways())
     more = [f"… and {len(found) - MOST_GIVEAWAYS} more like these."] if len(found) > MOST_GIVEAWAYS else []
     fix = ['Hide such values with [blindfold.hide_with], as in weight = ["summary"].'] if found else []
-    return [f"{each}." for each in found[:MOST_GIVEAWAYS]] + more + fix
+    return [f"{each}." for each in found[:MOST_GIVEAWAYS]] + more + fix + list(hider.weaknesses())
 
 
 def check(spec: str | Path, *, probe: bool = False) -> Check:
@@ -100,9 +101,7 @@ def check(spec: str | Path, *, probe: bool = False) -> Check:
     spec_file = load_spec(spec)
     admitted, frozen = read_key(spec_file), frozen_sample(spec_file)
     sample = frozen or draw_sample(spec_file, admitted)
-    warnings = [*(drift(frozen, admitted) if frozen else ()), *_giveaways(spec_file, sample)]
-    sampled = {case.field for case in sample.cases}
-    warnings += [f"The sample has no value of {name}." for name in spec_file.spec.fields if name not in sampled]
+    warnings = [*(drift(frozen, admitted) if frozen else ()), *_blindfold_warnings(spec_file, sample)]
     if undated := sample.funnel.left_out.get("no_edit_date"):
         warnings.append(f"Left out {counted(undated, 'value')} whose record has no edited_at, and so may be recent.")
     present = {

@@ -87,9 +87,8 @@ def rule(
     if (decision := decisions.get(fold(ruling))) is None:
         raise BlindmarkError("--ruling", f'no ruling "{ruling}"', suggest(ruling, decisions.values()))
     if (decision == "key_wrong") != (corrected is not None):
-        raise BlindmarkError(
-            "--corrected", "a corrected value goes with key_wrong, and only with it", "Add or remove it."
-        )
+        fix = "Add the right value." if corrected is None else "Remove it."
+        raise BlindmarkError("--corrected", "a corrected value goes with key_wrong, and only with it", fix)
     if not reason.strip():
         raise BlindmarkError("--reason", "the ruling has no reason", "Say what you found, for the next reader.")
     verdict = _ruled_on(scored, case, repeat, correcting=decision == "key_wrong")
@@ -100,6 +99,10 @@ def rule(
         except Unreadable as fault:
             cause = f'"{clip(as_given(corrected))}" can\'t be read ({fault})'
             raise BlindmarkError("--corrected", cause, "Give one value of the field's type.") from None
+        # With its unit, so that whoever reads the ruling sees how a bare number was taken.
+        kind = scored.scorer.held_kinds[verdict.case.field]
+        if kind.unit and kind.reading(kind.show(reading)) == reading:
+            corrected = kind.show(reading)
         # The answer's page is evidence for the correction only if it says the same.
         if verdict.reading is not None and scored.scorer.kinds[verdict.case.field].agrees(reading, verdict.reading):
             cited = {"url": verdict.answer.url, "quote": verdict.answer.quote}

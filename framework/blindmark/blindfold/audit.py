@@ -1,16 +1,14 @@
 """Checks an answer against the blindfold, and against what the case was served."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from blindmark.addresses import links_in
 from blindmark.blindfold.gateway import CaseWeb
 from blindmark.blindfold.guard import Guard
 from blindmark.models.base import share
-from blindmark.names import quoted_in
+from blindmark.names import leaves, quoted_in
 from blindmark.protocol import Page
-
-_LINK = re.compile(r"https?://[^\s<>\"]+", re.IGNORECASE)
 
 
 class Audit(NamedTuple):
@@ -21,16 +19,11 @@ class Audit(NamedTuple):
     """The cited page, where it is at hand."""
 
 
-def _cited(part: Any) -> Iterator[str]:
-    """Every address in an answer's `url` or `pages`, however malformed these are."""
-    if isinstance(part, str) and part.strip():
-        yield part
-        for link in _LINK.findall(part) if re.search(r"[\s<(\[,;|]|[.)]$", part) else ():
-            for piece in re.split(r"[,;|\]]\(?(?=https?://)", link):
-                yield from (piece, piece.rstrip(".,;:)]'"))
-    elif isinstance(part, list | dict):
-        for item in part.values() if isinstance(part, dict) else part:
-            yield from _cited(item)
+def _cited(parts: Any) -> Iterator[str]:
+    """Every address in an answer's `url` and `pages`, however malformed these are."""
+    for _, part in leaves(parts):
+        if isinstance(part, str) and part.strip():
+            yield from (part, *links_in(part))
 
 
 def audit(answer: Mapping[str, Any], guard: Guard, web: CaseWeb | None, stored: Callable[[str], Page | None]) -> Audit:
@@ -46,7 +39,7 @@ def audit(answer: Mapping[str, Any], guard: Guard, web: CaseWeb | None, stored: 
         if rule := rule or (guard.on_page(page) if (page := page_at(link)) else None):
             return Audit({"url": link, "rule": rule}, [])
 
-    findings = []
+    findings = ["source_not_on_web"] if web and web.used - {"screen"} and guard.misses_sources else []
     url, quote = answer.get("url"), answer.get("quote")
     page = None
     if isinstance(url, str) and url.strip():

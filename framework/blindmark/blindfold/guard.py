@@ -87,6 +87,11 @@ class Guard:
     def knows_sources(self) -> bool:
         return all(self._texts)
 
+    @property
+    def misses_sources(self) -> bool:
+        """Whether the web has no page at any source's address, so that withholding them may do nothing."""
+        return self._withhold == "page" and not any(self._source_pages.values())
+
     def on_address(self, url: str) -> str | None:
         if self._withhold in ("none", "all"):
             return "all" if self._withhold == "all" else None

@@ -64,13 +64,15 @@ def review(
         made = blindmark.rule(
             run, case, ruling or "key_wrong", reason=reason, corrected=value, author=author, repeat=repeat
         )
-        return emit(as_json, made.model_dump(), [[Line(f"Ruled {made.ruling} on {made.case}.")]])
+        correction = "" if value is None else f", corrected to {made.corrected}"
+        return emit(as_json, made.model_dump(), [[Line(f"Ruled {made.ruling} on {made.case}{correction}.")]])
     found = blindmark.review(run, case)
     if as_json or not (sys.stdin.isatty() and found.cases):
         listing = (
             listing_sections(found.cases, found.groups) if found.cases else [[Line("No contradiction is unread.")]]
         )
-        return emit(as_json, found, listing, _partial(found))
+        how = [Line("Rule in a terminal, or with: review RUN CASE --ruling NAME --reason TEXT")] if found.cases else []
+        return emit(as_json, found, [*listing, how], _partial(found))
     from blindmark.cli.walk import walk
 
     for warning in _partial(found):
@@ -91,6 +93,8 @@ def report(
     from blindmark.runs.finding import find_run
     from blindmark.spec.load import load_spec
 
+    if out and out.suffix.lower() in (".pdf", ".md", ".csv", ".xlsx", ".docx", ".png"):
+        raise BlindmarkError(out, "a report is HTML", "Name an .html file. `export` writes other formats.")
     folder = find_run(run, [load_spec(spec)] if spec else [])
     blindmark.report(folder, out=(out := out or folder / "report.html"), spec=spec)
     emit(as_json, {"report": str(out)}, [[Line(at(out))]])

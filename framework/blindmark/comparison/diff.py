@@ -81,11 +81,13 @@ class Diff(Model):
     """The cases whose value changed within one outcome."""
     regressions: list[str] = []
     """The metrics that got worse, and the failures that became more."""
+    gaps: list[str] = []
+    """Why the figures don't show all that was asked for, such as a missing run."""
     notes: list[str] = []
 
     def failures(self, *, beyond_noise: bool = False) -> list[str]:
         """Why this diff should fail a check for regressions. A comparison that is incomplete can't pass one."""
-        found = [] if self.compared else ["there are no runs to compare"]
+        found = list(self.gaps)
         found += [f"{side.name} is partial" for side in (self.old, self.new) if side.partial]
         for name in self.regressions:
             metric = self.metrics.get(name)
@@ -219,10 +221,13 @@ def _metric(
 
     one, other = map(figure, sides, tallies)
     old, new = (each.value if each else None for each in (one, other))
-    sign = direction(sides[1].spec, sides[1].spec.metrics[name]) if other else 0
+    spec = sides[1].spec if other else sides[0].spec
+    sign = direction(spec, spec.metrics[name])
     shown: dict[str, Any] = {"old": old, "new": new, "old_figure": one, "new_figure": other}
     if old is None or new is None:
-        return MetricChange(**shown, p=None, reading="can't be compared", worse=bool(sign > 0 and old is not None))
+        # A metric that is dropped, or comes to nothing, can't be taken to have held.
+        worse = old is not None and (sign > 0 or (sign < 0 and other is None))
+        return MetricChange(**shown, p=None, reading="can't be compared", worse=worse)
     p = _test(name, sides, tallies)
     words = {1: "better", -1: "worse"}.get(sign if new > old else -sign) or ("higher" if new > old else "lower")
     reading = "no change" if new == old else f"{words}, beyond noise" if p is not None and p < ALPHA else "within noise"
@@ -249,7 +254,9 @@ def _notes(
     if shared is not None:
         sizes = f"{len(old.run.cases)} and {len(new.run.cases)}"
         yield f"Only the {counted(len(shared), 'case')} in both are compared, of {sizes}."
-    if differed["blindfold"] or differed["web"]:
+    if differed["rules"] and not differed["answers"]:
+        yield "The answers are the same, so the whole change is the rules'."
+    elif differed["blindfold"] or differed["web"]:
         what = "blindfold" if differed["blindfold"] else "web"
         yield f"The {what} differs, so the change is not the pipeline's alone."
     elif old.run.manifest.web.startswith("live") and old.run.path != new.run.path:

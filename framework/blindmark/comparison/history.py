@@ -57,7 +57,7 @@ def signature_differences(one: str, other: str) -> list[str]:
 def history_of(runs: Path, sample: Sample, sample_path: Path) -> History:
     """The rounds on a sample among the runs of one runs folder."""
     rounds, names, warnings = [], [], []
-    for each in listed(runs):
+    for each in (found := listed(runs)):
         if each.manifest.sample == sample.id:
             try:
                 scored = Scored(read_run(each.path, sample))
@@ -65,6 +65,8 @@ def history_of(runs: Path, sample: Sample, sample_path: Path) -> History:
                 names = headline(scored.spec).names
             except BlindmarkError as error:
                 warnings.append(f"A round is left out: {error}")
+    if others := sum(each.manifest.sample != sample.id and each.sample_path == sample_path for each in found):
+        warnings.append(f"Left out {counted(others, 'run')} from before the sample was refrozen.")
     if (whole := sum(not each.partial for each in rounds)) >= MANY_ROUNDS:
         warnings.append(
             f"{counted(whole, 'round')} have used this sample, so the pipeline may be fitted to it. Confirm on other "

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from blindmark.comparison.diff import Compared, Diff, compare
-from blindmark.comparison.specs import Side, spec_changes
+from blindmark.comparison.specs import Side, SpecChange, spec_changes
 from blindmark.errors import at, some
 from blindmark.runs.finding import find_run, is_spec, listed
 from blindmark.runs.folder import Run, read_run, spec_of
@@ -23,12 +23,12 @@ def _name(given: SpecFile | Run) -> str:
 
 
 def _run_for(spec_file: SpecFile) -> Run | None:
-    """The latest whole run that answers for a spec: its own if it has one, else one researched alike."""
-    if not listed(spec_file.runs_path) or (sample := frozen_sample(spec_file)) is None:
+    """The latest run, trials apart, that answers for a spec: its own if it has one, else one researched alike."""
+    if not (runs := listed(spec_file.runs_path)) or (sample := frozen_sample(spec_file)) is None:
         return None
     fitting = [
         each
-        for each in listed(spec_file.runs_path)
+        for each in runs
         if each.manifest.sample == sample.id
         and each.manifest.selected is None
         and not research_changes(spec_of(*each), spec_file.spec)
@@ -43,26 +43,28 @@ def diff_of(old: str | Path, new: str | Path, *, common: bool) -> Diff:
     known = first.sample if isinstance(first, Run) else None
     second = specs.get(new) or read_run(find_run(new, specs.values()), known)
     changes, names = spec_changes(_side(first), _side(second)), (_name(first), _name(second))
-    notes = []
     if isinstance(first, SpecFile) and isinstance(second, SpecFile):
-        alike = first.sample_path == second.sample_path and not research_changes(first.spec, second.spec)
-        rescoring = alike and bool(changes)
-        one = _run_for(first)
-        other = one if rescoring else _run_for(second)
-        if one is None or other is None:
-            unrun = [first] if alike else [spec for spec, run in ((first, one), (second, other)) if run is None]
-            notes = [f"No run to compare yet. Make one: blindmark run {at(spec.path)}" for spec in unrun]
-            return Diff(old=Compared(name=names[0]), new=Compared(name=names[1]), spec=changes, notes=notes)
-        notes += [f"Only scoring rules differ, so the run {one.name} serves both."] if rescoring else []
-        sides = Scored(one, first.spec), Scored(other, second.spec)
-    else:
-        run = first if isinstance(first, Run) else second
-        assert isinstance(run, Run)
-        one_side, other_side = (
-            Scored(each) if isinstance(each, Run) else Scored(run, each.spec) for each in (first, second)
-        )
-        sides = one_side, other_side
-        if unapplied := [path for side in sides for path in needs_research(side)]:
-            notes.append(f"Not applied, since these would need new research: {some(unapplied, 12)}.")
-    diff = compare(*sides, changes, common=common, names=names)
-    return diff.model_copy(update={"notes": notes + diff.notes})
+        return _of_specs(first, second, changes, common)
+    run = next(each for each in (first, second) if isinstance(each, Run))
+    one, other = (Scored(each) if isinstance(each, Run) else Scored(run, each.spec) for each in (first, second))
+    unapplied = needs_research(one) + needs_research(other)
+    gaps = [f"these were not applied, since they need new research: {some(unapplied, 12)}"] if unapplied else []
+    return compare(one, other, changes, common=common, names=names).model_copy(update={"gaps": gaps})
+
+
+def _of_specs(first: SpecFile, second: SpecFile, changes: list[SpecChange], common: bool) -> Diff:
+    names, one, other = (_name(first), _name(second)), _run_for(first), _run_for(second)
+    alike = first.sample_path == second.sample_path and not research_changes(first.spec, second.spec)
+    if one is None or other is None:
+        unrun = [first] if alike else [spec for spec, run in ((first, one), (second, other)) if run is None]
+        gaps = [f"there is no run to compare yet. Make one with `blindmark run {at(spec.path)}`" for spec in unrun]
+        return Diff(old=Compared(name=names[0]), new=Compared(name=names[1]), spec=changes, gaps=gaps)
+    notes = []
+    if alike and changes:
+        one = other = max(one, other, key=lambda run: run.manifest.started)
+        notes.append(f"Only scoring rules differ, so the run {one.name} serves both.")
+    # The old side is meant to be the past. The new one has to be what the spec is now.
+    stale = file_digests(second.spec) != other.manifest.digests
+    gaps = [f"the files of {names[1]} have changed since its run {other.name}, so run it again"] if stale else []
+    diff = compare(Scored(one, first.spec), Scored(other, second.spec), changes, common=common, names=names)
+    return diff.model_copy(update={"notes": notes + diff.notes, "gaps": gaps})

@@ -11,6 +11,7 @@ _TIME = r"(?:[ T,]+(?P<time>\d{1,2}:\d\d.*))?"
 _NUMERIC = re.compile(rf"(?P<a>\d{{1,2}})(?P<mark>[./-]) ?(?P<b>\d{{1,2}})(?P=mark) ?(?P<year>\d{{4}}|\d\d){_TIME}")
 _YEAR_MONTH = re.compile(r"(?P<year>\d{4})(?:[./-](?P<month>\d{1,2}))?|(?P<month2>\d{1,2})[./-](?P<year2>\d{4})")
 _GERMAN = "Januar Februar März April Mai Juni Juli August September Oktober November Dezember"
+_DAYS = "Montag Dienstag Mittwoch Donnerstag Freitag Samstag Sonntag"
 
 
 class Day(NamedTuple):
@@ -32,6 +33,7 @@ def _parser() -> Any:
             (*english, german, german[:3], *(["Mrz"] if german == "März" else []))
             for english, german in zip(parser.parserinfo.MONTHS, _GERMAN.split(), strict=True)
         ]
+        WEEKDAYS = [(*each, german) for each, german in zip(parser.parserinfo.WEEKDAYS, _DAYS.split(), strict=True)]
 
     return parser.parser(Names())
 
@@ -45,7 +47,8 @@ def _by_library(text: str) -> tuple[datetime, Day]:
         )
     except (OverflowError, ArithmeticError, TypeError) as error:
         raise ValueError(text) from error
-    if one.year != two.year:
+    # Asking for the offset refuses one that no zone has.
+    if one.year != two.year or one.utcoffset() != two.utcoffset():
         raise ValueError(text)
     month = one.month if one.month == two.month else None
     return one, Day(one.year, month, one.day if month and one.day == two.day else None)
@@ -65,8 +68,10 @@ def read_date(text: str, order: DateOrder | None) -> tuple[datetime, Day]:
     try:
         moment = datetime.fromisoformat(text)
     except ValueError:
-        # Only a month's name or a leading year leaves no doubt about the order.
-        if not re.search(r"[^\W\d_]{3}|^\d{4}[./-]\d\d?[./-]\d", text) or re.search(r"\d/\d\d?/\d{4}", text):
+        # Only a leading year or a month's name leaves no doubt about the order, and "3-5 March" is a range.
+        day = re.split(r"\d\d?:\d\d", text)[0]
+        named = re.search(r"[^\W\d_]{3}", day) and not re.search(r"\d\.? ?[-–/] ?\d|\d, ?\d\d?\b", day)
+        if not (named or re.match(r"\d{4}[./-]\d\d?[./-]\d", day)):
             raise
         return _by_library(text)
     return moment, Day(moment.year, moment.month, moment.day)
@@ -85,4 +90,6 @@ def _year_first(match: re.Match[str], order: DateOrder | None) -> str:
 
 def latest_day(moment: datetime) -> date:
     """The later of a moment's own day and its day in UTC, so that no zone makes an edit look older."""
-    return max(moment.date(), moment.astimezone(UTC).date()) if moment.tzinfo else moment.date()
+    # The first and last years stand for "never", and have no neighbouring day to move to.
+    zoned = moment.tzinfo and date.min.year < moment.year < date.max.year
+    return max(moment.date(), moment.astimezone(UTC).date()) if zoned else moment.date()

@@ -72,19 +72,36 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 # Python writes NaN for an empty cell.
 _DECODER = json.JSONDecoder(object_pairs_hook=_unique, parse_constant=lambda name: None if name == "NaN" else name)
 _GAP = re.compile(r"[\s,\ufeff]*")
-_WRAPPED = re.compile(r'\{\s*"[^"]*"\s*:\s*\[(?=\s*\{)')
+
+
+def _wrapped_rows(text: str, path: Path, layout: Layout) -> int | None:
+    """Where the rows start in a JSON object that holds them in a list under some key."""
+    try:
+        whole = json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+    lists = [key for key, rows in whole.items() if isinstance(rows, list) and rows and isinstance(rows[0], dict)]
+    lists = [key for key in lists if not layout.missing(whole[key][0])] or lists
+    if not (lists and layout.missing(whole)):
+        return None
+    key = "|".join(re.escape(json.dumps(lists[0], ensure_ascii=escaped)) for escaped in (False, True))
+    if len(lists) > 1 or not (found := re.search(rf"(?:{key})\s*:\s*\[(?=\s*\{{)", text)):
+        raise BlindmarkError(path, f"several lists could hold the rows: {some(lists)}", "Save one on its own.")
+    return found.end()
 
 
 def _json_rows(path: Path, layout: Layout) -> Iterator[Row]:
     """Objects one after another: a line each, in a list, or in a list under one key."""
     text = read_text(path).strip("\ufeff").rstrip().replace("\r\n", "\n").replace("\r", "\n")
-    start, end = len(text) - len(text.lstrip()), len(text)
+    start, end, wrapped = len(text) - len(text.lstrip()), len(text), None
     if text.startswith("[", start) and text.endswith("]"):
         start, end = start + 1, end - 1
-    elif path.suffix.lower() == ".json" and (wrapped := _WRAPPED.match(text, start)):
-        start, end = wrapped.end(), text.rindex("]") if "]" in text else end
+    elif path.suffix.lower() == ".json" and text.startswith("{", start):
+        start = (wrapped := _wrapped_rows(text, path, layout)) or start
     line, counted = 1, 0
     while (start := _GAP.match(text, start).end()) < end:  # type: ignore[union-attr]
+        if wrapped and text[start] == "]":
+            break
         line, counted = line + text.count("\n", counted, start), start
         try:
             cells, start = _DECODER.raw_decode(text, start)
@@ -124,7 +141,9 @@ def _csv_rows(path: Path, layout: Layout) -> Iterator[Row]:
 
 
 def _misfit(lines: list[Line], layout: Layout) -> tuple[int, int]:
-    return min(((len(layout.missing(cells)), -len(cells)) for _, cells in lines), default=(len(layout.needs), 0))
+    return min(
+        ((len(layout.missing(cells)), -sum(map(bool, cells))) for _, cells in lines), default=(len(layout.needs), 0)
+    )
 
 
 def _xlsx_rows(path: Path, layout: Layout) -> Iterator[Row]:
@@ -175,7 +194,7 @@ def _header(lines: Iterator[Line], path: Path, layout: Layout) -> list[str]:
         raise BlindmarkError(path, "the file is empty", "Give it a header and at least one row.")
     line, cells = min(above, key=lambda each: _misfit([each], layout))
     missing = layout.missing(cells)
-    cause = f"no column for {some(missing)}; the header has {some((clip(cell, 30) for cell in cells if cell), 12)}"
+    cause = f"no column for {some(missing, 8)}; the header has {some((clip(cell, 30) for cell in cells if cell), 12)}"
     raise BlindmarkError(at(path, line), cause, f'Name yours under [{layout.setting}], as {missing[0]} = "…".')
 
 

@@ -4,6 +4,7 @@ import io
 import re
 import warnings
 import zipfile
+import zlib
 from collections.abc import Callable, Iterator
 from datetime import date, datetime, time, timedelta
 from functools import partial
@@ -15,6 +16,8 @@ from openpyxl import load_workbook
 from blindmark.errors import BlindmarkError, at, clip
 from blindmark.files.disk import MAX_FILE_BYTES, read_bytes
 
+_DAMAGE = (zipfile.BadZipFile, zlib.error, LookupError, ValueError, TypeError, SyntaxError, OSError, EOFError)
+
 
 def read_sheets(path: Path) -> dict[str, Callable[[], Iterator[tuple[int, list[Any]]]]]:
     """For each sheet, a function that yields its numbered rows."""
@@ -24,17 +27,24 @@ def read_sheets(path: Path) -> dict[str, Callable[[], Iterator[tuple[int, list[A
             raise BlindmarkError(path, "unpacks to more than the limit of 500 MB", "Use a smaller workbook.")
         with warnings.catch_warnings(action="ignore"):
             shown, typed = (load_workbook(io.BytesIO(data), read_only=True, data_only=each) for each in (True, False))
-    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, OSError) as error:
+    except _DAMAGE as error:
         fix = "Save it again as .xlsx, without a password."
         raise BlindmarkError(path, f"not an xlsx workbook ({clip(error)})", fix) from None
     return {sheet.title: partial(_rows, path, sheet, typed[sheet.title]) for sheet in shown.worksheets}
+
+
+def _both(path: Path, shown: Any, typed: Any) -> Iterator[tuple[Any, Any]]:
+    try:
+        yield from zip(shown.iter_rows(), typed.iter_rows(), strict=True)
+    except _DAMAGE as error:
+        raise BlindmarkError(path, f'the sheet "{shown.title}" is damaged ({clip(error)})', "Save it again.") from None
 
 
 def _rows(path: Path, shown: Any, typed: Any) -> Iterator[tuple[int, list[Any]]]:
     # Some programs write a wrong size, which would cut rows off.
     shown.reset_dimensions()
     typed.reset_dimensions()
-    for line, (cells, formulas) in enumerate(zip(shown.iter_rows(), typed.iter_rows(), strict=True), 1):
+    for line, (cells, formulas) in enumerate(_both(path, shown, typed), 1):
         for cell, formula in zip(cells, formulas, strict=True):
             if formula.data_type == "f" and cell.value is None and cell.data_type == "n":
                 cause = f"the formula in {formula.coordinate} has no stored result"
@@ -57,5 +67,6 @@ def _shown(cell: Any) -> Any:
     if re.fullmatch("0{2,}", form) and isinstance(number, int):
         return str(number).zfill(len(form))
     # A format such as 0.0 "kg" shows a unit that the bare number would lose.
-    unit = "".join(quoted or escaped for quoted, escaped in re.findall(r'"([^"]*)"|\\(.)', form)).strip()
+    after = re.sub(r'^(?:"[^"]*"|[^"0#?])*', "", form)
+    unit = "".join(quoted or escaped for quoted, escaped in re.findall(r'"([^"]*)"|\\(.)', after)).strip()
     return {"value": number, "unit": unit} if re.search(r"[^\W\d]|[\"']", unit) else number

@@ -38,7 +38,7 @@ def diff_sections(diff: Diff) -> Iterator[Section]:
         yield _changes("case", diff.cases)
         yield _changes("value changed", diff.values)
     differed = [Line(f"What differs: {', '.join(diff.differed) or 'nothing'}.")] if diff.compared else []
-    yield [*differed, *map(Line, diff.notes)]
+    yield [*differed, *map(Line, diff.notes), *(Line(f"Incomplete: {gap}.", "bad") for gap in diff.gaps)]
 
 
 def _changes(title: str, cases: Sequence[CaseChange]) -> Section:

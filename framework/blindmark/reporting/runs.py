@@ -112,7 +112,7 @@ def case_sections(case: CaseResult) -> Iterator[Section]:
         "reason": case.reason,
         "confidence": case.confidence,
         "difference": case.difference,
-        "why": case.why if case.why != case.reason else None,
+        "why": case.why if case.why not in (case.reason, case.evidence) else None,
         "diagnosis": case.diagnosis and f"{case.diagnosis}: {case.evidence}",
         "ruling": ruling and f"{ruling.ruling}{corrected}, by {ruling.author} on {ruling.day}: {ruling.reason}",
         "blindfold": ", ".join(dict.fromkeys([case.guarding or "not run", *case.findings])),

@@ -38,11 +38,13 @@ class Rig:
     @property
     def web(self) -> str:
         """What the pipeline searched, for the signature."""
-        if self.adapter.recorded:
-            return "recorded"
-        if self.gateway is None:
-            return "own"
-        return self.gateway.backend.identity if self.gateway.backend else "screened"
+        backend = self.gateway.backend if self.gateway else None
+        own = "recorded" if self.adapter.recorded else "screened" if self.gateway else "own"
+        # Pages that only the audit reads still decide what counts as a copy.
+        audited = (
+            f"+{self.library.identity}" if self.library and self.library is not backend and self.rules.copies else ""
+        )
+        return (backend.identity if backend else own) + audited
 
     def stored(self, url: str) -> Page | None:
         return self.library.fetch(url, []) if self.library else None

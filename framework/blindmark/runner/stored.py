@@ -59,9 +59,21 @@ class Stored(NamedTuple):
         return self.ending(statuses)[0] == ERROR
 
 
+_NONE, _NUMBER = type(None), (int, float)
+_TEXT = (str, _NONE)
+# Those of Stored's fields, in order. Lines are too many to check by a model.
+_TYPES: tuple[Any, ...] = (
+    *(str, int, str, object, _TEXT, _TEXT, _TEXT, (list, _NONE), (*_NUMBER, _NONE), (dict, _NONE)),
+    *(str, _NUMBER, _NUMBER, (dict, _NONE), (list, tuple), (list, tuple), int, bool),
+)
+
+
 def read_stored(path: Path) -> Iterator[tuple[int, Stored]]:
     for line, row in read_journal(path):
         try:
-            yield line, Stored.of(row)
+            stored = Stored.of(row)
+            if not all(map(isinstance, stored, _TYPES)):
+                raise TypeError
+            yield line, stored
         except (KeyError, TypeError, AttributeError):
             raise BlindmarkError(at(path, line), "not an answer that a run stored", "Delete the line.") from None

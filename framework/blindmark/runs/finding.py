@@ -26,6 +26,10 @@ class Listed(NamedTuple):
     def spec_path(self) -> Path:
         return outside(self.path, self.manifest.spec_file)
 
+    @property
+    def sample_path(self) -> Path:
+        return outside(self.path, self.manifest.sample_file)
+
 
 def _folders(runs: Path) -> set[Path]:
     elsewhere = (outside(runs, row["run"]) for _, row in read_journal(runs / ELSEWHERE))

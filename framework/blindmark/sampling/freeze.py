@@ -86,6 +86,10 @@ def freeze_sample(spec_file: SpecFile) -> Sample:
     write_whole(spec_file.sample_path, sample_text(sample))
     size = f"{counted(len(sample.cases), 'value')} on {counted(len({case.record for case in sample.cases}), 'record')}"
     log.info("Froze a sample of %s in %s.", size, at(spec_file.sample_path))
+    if rejected := sum(sample.funnel.rejected.values()):
+        log.info(
+            "The key rejected %d of the log's %d entries; `blindmark key` says why.", rejected, sample.funnel.entries
+        )
     if undated := sample.funnel.left_out.get("no_edit_date"):
         log.warning("Left out %s whose record has no edited_at, and so may be recent.", counted(undated, "value"))
     return sample

@@ -48,7 +48,8 @@ class Scored:
     def rules_digest(self) -> str:
         """Equal for rules that score alike: unused types, gates and the spelling of amounts don't count."""
         rules = self.spec.model_dump(include={"decimal", "date_order", "words", "outcomes", "metrics", "statistics"})
-        return digest([rules, {name: _meaning(kind) for name, kind in self.scorer.kinds.items()}])
+        asked = {name: kind.unit for name, kind in self.scorer.answer_kinds.items()}
+        return digest([rules, asked, {name: _meaning(kind) for name, kind in self.scorer.kinds.items()}])
 
     @cached_property
     def blindfold_digest(self) -> str:

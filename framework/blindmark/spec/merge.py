@@ -43,6 +43,8 @@ def relocate(data: dict[str, Any], change: Callable[[str, KeyPath], str]) -> dic
 
 def _anchored(layer: Layer, data: dict[str, Any]) -> dict[str, Any]:
     def absolute(name: str, key: KeyPath) -> str:
+        if "\0" in name:
+            raise BlindmarkError(layer.place(key), "a path holds a null character", "Remove it.")
         try:
             return os.path.normpath(layer.path.parent / Path(Environment().expand(name, key)).expanduser())
         except SettingError as error:

@@ -33,7 +33,13 @@ def research_settings(spec: Spec) -> dict[str, Any]:
 def research_changes(old: Spec, new: Spec) -> list[str]:
     before, after = research_settings(old), research_settings(new)
     changed = sorted(path for path in before.keys() | after.keys() if before.get(path) != after.get(path))
+    # A task names its field's unit, and bare numbers are answered in it.
+    changed += [f"fields.{n}.unit" for n in old.fields if n in new.fields and _unit(old, n) != _unit(new, n)]
     return [path for path in changed if not (path.startswith("web.") and "web" in changed)]
+
+
+def _unit(spec: Spec, field: str) -> str | None:
+    return spec.fields[field].unit or spec.types[spec.fields[field].type].unit
 
 
 def with_scoring_of(spec: Spec, other: Spec) -> Spec:

@@ -19,6 +19,7 @@ _TYPES = {
     "array": "a list",
     "object": "a table",
 }
+_EXAMPLES = {"gates": 'For example: { min = "50%" }.', "fields": 'For example: { type = "NAME" }.'}
 _LIMITS = {"minimum": "at least", "maximum": "at most", "exclusiveMinimum": "more than"}
 
 
@@ -73,7 +74,7 @@ def _explain(error: Any) -> Iterator[tuple[SettingError, tuple[str | int, ...]]]
         wanted = " or ".join(dict.fromkeys(_wanted(each) for each in error.context or [error]))
         given = clip(json.dumps(error.instance, ensure_ascii=False))
         close = suggest(error.instance, map(str, error.validator_value)) if error.validator == "enum" else ""
-        about = error.schema.get("description", "")
+        about = error.schema.get("description") or _EXAMPLES.get(path[0] if len(path) == 2 else "", "")
         fix = close if close.startswith("Did") else f"Give {wanted}. {about}".strip()
         yield SettingError(path, f"{given} is not allowed here", fix), path
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, get_args
 
+from blindmark.addresses import links_in
 from blindmark.errors import clip, counted, some
 from blindmark.hiding import Hider
 from blindmark.models.base import Model
@@ -25,6 +26,7 @@ _FINDINGS = {
     "not_served": "citing a page that the case was never served",
     "rests_on_copy": "resting on a copy of the source page, which `blindfold.copies` would withhold",
     "copies_unchecked": "for which copies couldn't be checked, since a source or cited page's text is not at hand",
+    "source_not_on_web": "whose source address leads to no page, so the page may have been served under another",
 }
 
 
@@ -90,7 +92,7 @@ def findings(verdict: Verdict) -> list[str]:
     answer, found = verdict.answer, list(verdict.answer.findings)
     if verdict.status == WRITTEN:
         found += ["unguarded"] if answer.guarding == "unguarded" else []
-        found += [] if any(each.strip() for each in (answer.url or "", *(answer.pages or ()))) else ["uncited"]
+        found += [] if any(map(links_in, (answer.url or "", *(answer.pages or ())))) else ["uncited"]
     return found
 
 
@@ -210,7 +212,9 @@ def _warnings(scored: Scored, audit: dict[str, int], unapplied: list[str]) -> It
             yield f"{counted(audit[name], 'answer')} {meaning} ({name})."
     if misses := sum(answer.misses for answer in run.answers.values()):
         yield f"{counted(misses, 'request')} missed the recorded web."
-    if shown := list(Hider(run.spec, run.sample).giveaways()):
+    if scored.spec.web and any(each.leak and each.guarding == "unguarded" for each in run.answers.values()):
+        yield "With [web], a task's `withheld` is empty: search through its `web`, or pass your hits through `screen`."
+    hider = Hider(run.spec, run.sample)
+    yield from hider.weaknesses()
+    if shown := list(hider.giveaways()):
         yield f"Tasks give their hidden value away in {counted(len(shown), 'place')}, such as {shown[0]}."
-    if scored.spec.blindfold.hide == "field" and len({case.record for case in run.cases}) < len(run.cases):
-        yield 'With hide = "field", a pipeline that remembers earlier tasks has seen held values.'

@@ -18,7 +18,11 @@ class Date(Kind):
 
     def read(self, value: Any) -> tuple[int, ...]:
         text = as_text(int(value) if isinstance(value, float) and value.is_integer() else value, "no date")
-        if len(re.findall(r"(?<![\d.+:-])\d{4}(?!\d)", text)) > 1:
+        first, _, rest = text.strip().partition(" ")
+        if any(first.rstrip(".").lower() in words.qualifiers for words in self.declared.rules.words.values()):
+            text = rest
+        season = re.fullmatch(r"\d\d(\d\d)[/–](\d\d)", text)
+        if len(re.findall(r"(?<![\d.+:-])\d{4}(?!\d)", text)) > 1 or (season and int(season[1]) + 1 == int(season[2])):
             raise Unreadable("several values")
         precision = self.declared.type.precision
         try:

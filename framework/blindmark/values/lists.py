@@ -4,7 +4,8 @@ import re
 from typing import Any
 
 from blindmark.errors import clip, suggest
-from blindmark.values.kind import Declared, Kind, Unreadable, as_text
+from blindmark.values.kind import Declared, Kind, Unreadable, as_given, as_text
+from blindmark.values.quantity import Quantity
 
 MAX_ITEMS = 100
 
@@ -31,7 +32,7 @@ class ListOf(Kind):
 
     def read(self, value: Any) -> tuple[Any, ...]:
         if not isinstance(value, list):
-            value = [part for part in self._separator.split(as_text(value, "no items")) if part.strip()]
+            value = self._parted(as_text(value, "no items"))
         if not value:
             raise Unreadable("no items")
         if len(value) > MAX_ITEMS:
@@ -41,8 +42,16 @@ class ListOf(Kind):
             try:
                 items.append(self.item.read(item))
             except Unreadable as fault:
-                raise Unreadable(fault.why, f'in the item "{clip(item)}"') from None
+                raise Unreadable(fault.why, f'in the item "{clip(as_given(item))}"') from None
         return tuple(items if self.declared.type.ordered else sorted(items, key=repr))
+
+    def _parted(self, text: str) -> list[Any]:
+        parts = [part for part in self._separator.split(text) if part.strip()]
+        if not (parts and isinstance(self.item, Quantity)):
+            return parts
+        # In "10, 20, 30 cm" the last unit is everyone's.
+        unit = next((token.parts[0].unit for token in self.item.scanner.scan(parts[-1]) if token.parts), None)
+        return [{"value": part, "unit": unit.name} for part in parts] if unit and unit.name else parts
 
     def agrees(self, held: tuple[Any, ...], answer: tuple[Any, ...]) -> bool:
         if len(held) != len(answer):

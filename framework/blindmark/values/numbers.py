@@ -37,7 +37,7 @@ def numeral(match: re.Match[str], decimal: str) -> Numeral:
         over, under = int(match["over"]), int(match["under"])
         if not under:
             raise Unreadable("no number", match[0])
-        if match["slash"] == "/" and (over >= under or under not in _DENOMINATORS):
+        if match["slash"] == "/" and (over >= under or (over > 1 and under not in _DENOMINATORS)):
             raise Unreadable("several values", match[0])
         return Numeral(int(match["whole"] or 0) + Fraction(over, under), Fraction(1, under))
     whole, decimals = _split(match["digits"], decimal)

@@ -7,12 +7,16 @@ from typing import Any, ClassVar
 
 from blindmark.errors import SettingError, clip, suggest
 from blindmark.models.base import Number
-from blindmark.values.grammar import amounts_of_value, label_unit, mentions
+from blindmark.values.grammar import amounts_of_value
 from blindmark.values.kind import MAX_QUOTE_CHARS, Declared, Kind, Unreadable, as_text
+from blindmark.values.mentions import mentions
 from blindmark.values.numbers import exact, show_number
-from blindmark.values.tokens import Part, Scanner, Token
+from blindmark.values.tokens import Scanner, Token
 from blindmark.values.tolerance import Margin, Path, margins
 from blindmark.values.units import ONE, Unit, Units, declared_units, plain
+
+# "600 g (1 kg)" agrees to the digits written, but is no restatement.
+_WIDEST_ROUNDING = Fraction(15, 100)
 
 
 class Quantity(Kind):
@@ -24,7 +28,7 @@ class Quantity(Kind):
         super().__init__(declared)
         self.units, self.own_unit = self._units()
         self.unit = self.own_unit.name or None
-        self.scanner = Scanner(self.units, declared.rules.words.values(), declared.rules.decimal)
+        self.scanner = Scanner(self.units, declared.rules.words.values(), declared.rules.decimal, declared.name)
         self.margins: tuple[Margin, ...] = (Margin(None, None, None),)
         self.margins = margins(declared, self._size, self._span)
         self._read_text = lru_cache(maxsize=65_536)(self._parse)
@@ -91,9 +95,7 @@ class Quantity(Kind):
         tokens = self.scanner.scan(text)
         if len(tokens) == 1 and tokens[0].parts:
             return tokens
-        amounts = amounts_of_value(tokens)
-        if named := label_unit(tokens, self.units):
-            amounts = [_in_unit(token, named) for token in amounts]
+        amounts = amounts_of_value(tokens, self.units)
         if not self.declared.admitted and not all(self._restates(amounts[0], other, bare) for other in amounts[1:]):
             raise Unreadable("several values")
         return amounts
@@ -101,11 +103,9 @@ class Quantity(Kind):
     def _restates(self, first: Token, other: Token, bare: Unit) -> bool:
         amount = first.amount(bare)
         gap = abs(amount - other.amount(bare))
-        # A whole first number, as in "1 lb (600 g)", is too coarse to vouch for anything.
-        rounded = [other.parts[-1]] + ([first.parts[-1]] if first.parts[-1].number.step < 1 else [])
-        return gap <= self.margin(amount).around(amount) or any(
-            2 * gap <= number.step * (unit or bare).factor for number, unit in rounded
-        )
+        steps = (number.step * (unit or bare).factor for number, unit in (first.parts[-1], other.parts[-1]))
+        rounding = min(max(steps) / 2, _WIDEST_ROUNDING * abs(amount))
+        return gap <= max(self.margin(amount).around(amount), rounding)
 
     def amounts_in(self, passage: str, *, bare: bool = True) -> list[Fraction]:
         """The amounts that a passage states. Bare numbers count only where it states no unit at all."""
@@ -118,6 +118,10 @@ class Quantity(Kind):
 
     def states(self, quote: str, held: Fraction) -> bool:
         return any(self.agrees(held, amount) for amount in self.amounts_in(quote))
+
+    def cuts_short(self, passage: str, held: Fraction) -> bool:
+        """Whether a passage has a compound where `held` should be, as when "1 lb" is quoted from "1 lb 11 oz"."""
+        return any(len(token.parts) > 1 for token in self.scanner.scan(passage)) and not self.states(passage, held)
 
     def margin(self, held: Fraction) -> Margin:
         return next(each for each in self.margins if each.up_to is None or held <= each.up_to)
@@ -152,10 +156,6 @@ class Quantity(Kind):
         sign = "+" if answer > held else ""
         percent = f" ({sign}{show_number(100 * (answer - held) / abs(held), digits=3)}%)" if held else ""
         return sign + self.show_span(answer - held) + percent
-
-
-def _in_unit(token: Token, unit: Unit) -> Token:
-    return token.with_parts(Part(token.parts[0].number, unit)) if token.bare else token
 
 
 class PlainNumber(Quantity):

@@ -33,7 +33,9 @@ def kind_class(rules: FieldRules, type_name: str) -> type[Kind]:
 
 def kind_of(rules: FieldRules, name: str, field: FieldSpec, *, admitted: bool = False) -> Kind:
     if field.type not in rules.types:
-        fix = suggest(field.type, rules.types) + ' More types come with extends = "builtin:types".'
+        fix = suggest(field.type, rules.types) + ' "builtin:types" has more, and [types.NAME] declares your own.'
+        if field.type in _BUILT_IN:
+            fix = f'That is a kind. Declare a type of it, as [types.NAME] with kind = "{field.type}", and name that.'
         raise SettingError(("fields", name, "type"), f'unknown type "{field.type}"', fix)
     declared = Declared(name, field, rules, lambda inner: kind_of(rules, name, inner, admitted=admitted), admitted)
     return kind_class(rules, field.type)(declared)

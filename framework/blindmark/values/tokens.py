@@ -97,18 +97,19 @@ def _vocabulary(entries: tuple[tuple[str, Role], ...]) -> tuple[re.Pattern[str],
 
 
 class Scanner:
-    def __init__(self, units: Units, words: Iterable[Words], decimal: str) -> None:
+    def __init__(self, units: Units, words: Iterable[Words], decimal: str, field: str) -> None:
         self._units, self._decimal = units, decimal
-        self._entries = tuple(
-            (phrase, role) for each in words for name, role in _LISTS.items() for phrase in getattr(each, name)
-        )
-        self._phrases, self._roles = _vocabulary(self._entries)
+        entries = [(word, role) for each in words for name, role in _LISTS.items() for word in getattr(each, name)]
+        # The field's own name drops out too: 4" barrel.
+        taken = {word.lower() for word, _ in entries}
+        own = (word for word in re.findall(r"[^\W\d_]{3,}", field) if word.lower() not in taken and not units.get(word))
+        self._phrases, self._roles = _vocabulary((*entries, *((word, Role.QUALIFIER) for word in own)))
 
     def scan(self, text: str) -> list[Token]:
         tokens: list[Token] = []
         for token in self._tokens(plain(text)):
             gap = 0
-            while gap < min(2, len(tokens)) and (tokens[-1 - gap].text == "," or Role.JOIN in tokens[-1 - gap]):
+            while gap < min(2, len(tokens)) and (tokens[-1 - gap].text in ",-\n" or Role.JOIN in tokens[-1 - gap]):
                 gap += 1
             if token.parts and len(tokens) > gap and _continues(before := tokens[-1 - gap], token):
                 whole = Token(token.roles, f"{before.text} {token.text}", before.parts + token.parts)
@@ -130,7 +131,7 @@ class Scanner:
 
     def _amount(self, text: str, start: int, after_amount: bool) -> Token | None:
         glued = start > 0 and (text[start - 1].isalnum() or text[start - 1] in ").\"'")
-        signed = text[start] in "+-" and not after_amount and not glued
+        signed = text[start] in "+-–" and not after_amount and not glued
         if (text[start] in ".," and glued) or not (match := NUMBER.match(text, start + signed)):
             return None
         unit, end = self._unit(text, match.end())
@@ -138,7 +139,7 @@ class Scanner:
             number = numeral(match, self._decimal)
         except Unreadable as fault:
             return Token(_ONLY[Role.MALFORMED], text[start:end], fault=fault)
-        if signed and text[start] == "-":
+        if signed and text[start] != "+":
             number = Numeral(-number.value, number.step)
         return Token(_ONLY[Role.AMOUNT], text[start:end], (Part(number, unit),))
 

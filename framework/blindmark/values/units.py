@@ -88,9 +88,13 @@ def declared_units(declared: Declared) -> Units:
     for table in ("offsets", "aliases"):
         for name in getattr(spec, table).keys() - units.keys():
             wrong.append(declared.wrong((table, name), f'unknown unit "{name}"', suggest(name, units)))
+    # Case only tells spellings apart in a type whose own units need it, as MB and Mb do.
+    cased = len({spelling.lower() for spelling in spellings}) < len(spellings)
+    owners = {spelling if cased else spelling.lower(): unit.name for spelling, unit in spellings.items()}
     for name, aliases in spec.aliases.items():
         for alias in aliases if name in units else ():
-            if (owner := spellings.setdefault(plain(alias), units[name]).name) != name:
+            spellings[plain(alias)] = units[name]
+            if (owner := owners.setdefault(plain(alias) if cased else plain(alias).lower(), name)) != name:
                 cause = f'"{alias}" is claimed twice, by {owner} and by {name}'
                 wrong.append(declared.wrong(("aliases",), cause, "Keep it under one of them."))
     if "" in spellings:
