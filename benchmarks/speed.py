@@ -1,0 +1,210 @@
+"""Times blindmark, pydantic-evals and Inspect on a pipeline that does nothing, and prints a Markdown table.
+
+Every figure but the run phase is of a whole process. The data is invented, and lies in a temporary folder.
+"""
+
+import argparse
+import json
+import os
+import platform
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+PEERS = Path(__file__).resolve().parent / "peers"
+BLINDMARK = Path(sys.executable).with_name("blindmark")
+BASE = """\
+extends = "builtin:redback"
+key = { records = "records.jsonl", log = "log.jsonl" }
+fields = { weight = { type = "mass" }, width = { type = "length" } }
+"""
+PIPELINE = """\
+import asyncio
+
+def nothing(task):
+    value = "500 g" if task.field.name == "weight" else "100 mm"
+    return {"status": "written", "value": value, "url": f"https://shop.example/{task.record.id}"}
+
+async def nothing_async(task):
+    return nothing(task)
+
+async def waiting(task):
+    await asyncio.sleep(0.1)
+    return nothing(task)
+
+def changed(task):
+    return {"status": "not_found"} if task.record.id.endswith("00") else nothing(task)
+"""
+
+
+class Timing(NamedTuple):
+    seconds: float
+    megabytes: float
+    output: str
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.2f} s, {self.megabytes:.0f} MB"
+
+
+class Bench:
+    def __init__(self, home: Path, peers: Path) -> None:
+        self._home, self.peers = home, peers
+        # Every tool gets warm bytecode, as it would have once installed, and keeps its files in our folder.
+        folders = ("PYTHONPYCACHEPREFIX", "XDG_DATA_HOME", "XDG_CACHE_HOME", "BLINDMARK_CACHE")
+        self._env = os.environ | {name: str(home / name) for name in folders} | {"PYTHONDONTWRITEBYTECODE": ""}
+
+    def timed(self, *command: object, folder: Path | None = None) -> Timing:
+        with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
+            began = time.perf_counter()
+            process = subprocess.Popen(
+                list(map(str, command)), cwd=folder or self._home, env=self._env, stdout=out, stderr=err
+            )
+            _, status, usage = os.wait4(process.pid, 0)
+            seconds = time.perf_counter() - began
+            process.returncode = os.waitstatus_to_exitcode(status)
+            out.seek(0)
+            err.seek(0)
+            if process.returncode:
+                raise SystemExit(f"{command} exited with {process.returncode}:\n{err.read()}")
+            return Timing(seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6, out.read())
+
+    def project(self, cases: int) -> Path:
+        """A folder with a frozen sample of this many cases, and the same cases for the peers."""
+        if not (folder := self._home / str(cases)).exists():
+            folder.mkdir()
+            _write_data(folder, cases)
+            (folder / "base.toml").write_text(BASE)
+            (folder / "pipeline.py").write_text(PIPELINE)
+            self.timed(BLINDMARK, "freeze", "base.toml", folder=folder)
+        return folder
+
+    def ours(self, cases: int, function: str = "nothing") -> Timing:
+        folder = self.project(cases)
+        pipeline = f'pipeline = {{ adapter = "python", target = "pipeline.py:{function}", concurrency = 64 }}'
+        (folder / f"{function}.toml").write_text(f'extends = "base.toml"\n{pipeline}\n')
+        shutil.rmtree(folder / function, ignore_errors=True)
+        command = BLINDMARK, "run", f"{function}.toml", "--out", function, "--json"
+        return _whole(self.timed(*command, folder=folder), cases)
+
+    def peer(self, name: str, cases: int, wait: float = 0) -> Timing:
+        command = self.peers / "bin" / "python", PEERS / f"with_{name}.py", "cases.jsonl", wait
+        return _whole(self.timed(*command, folder=self.project(cases)), cases)
+
+
+def _write_data(folder: Path, cases: int) -> None:
+    with (
+        (folder / "records.jsonl").open("w") as records,
+        (folder / "log.jsonl").open("w") as log,
+        (folder / "cases.jsonl").open("w") as plain,
+    ):
+        for number in range(cases // 2):
+            id, name, url = f"r{number}", f"Item {number}", f"https://maker.example/{number}"
+            values = {"weight": f"{490 + number % 997} g", "width": f"{99 + number % 499} mm"}
+            record = {"id": id, "name": name, "edited_at": "2025-01-06", "values": values, "citations": [url]}
+            print(json.dumps(record), file=records)
+            for field, value in values.items():
+                entry = {"record": id, "field": field, "value": value, "url": url, "quote": f"{field}: {value}"}
+                print(json.dumps(entry | {"written_at": "2025-01-06", "reread": True}), file=log)
+                print(json.dumps({"case": f"{id}/{field}", "name": name, "held": value}), file=plain)
+
+
+def _whole(timing: Timing, cases: int) -> Timing:
+    if (done := json.loads(timing.output)["cases"]) != cases:
+        raise SystemExit(f"only {done} of {cases} cases ran")
+    return timing
+
+
+def in_turn(rounds: int, *jobs: Callable[[], Timing]) -> list[Timing]:
+    """Each job's median time and greatest memory. The jobs take turns, so that a busy spell hits them all."""
+    taken = zip(*([job() for job in jobs] for _ in range(rounds)), strict=True)
+    return [
+        Timing(median(each.seconds for each in one), max(each.megabytes for each in one), one[-1].output)
+        for one in taken
+    ]
+
+
+def rows(bench: Bench, rounds: int, slow_inspect: bool) -> Iterator[tuple[object, ...]]:
+    small = lambda: bench.ours(56), lambda: bench.peer("pydantic_evals", 56), lambda: bench.peer("inspect", 56)
+    helps = lambda: bench.timed(BLINDMARK, "--help"), lambda: bench.timed(bench.peers / "bin" / "inspect", "--help")
+    in_turn(1, *small, *helps)
+
+    ours, evals, inspect = in_turn(rounds, *small)
+    ratio = ours.seconds / evals.seconds
+    yield "56 cases", ours, evals, inspect, "at most 0.7 of pydantic-evals' time", _judged(f"{ratio:.2f}", ratio <= 0.7)
+
+    medium, awaited, evals = in_turn(
+        rounds,
+        lambda: bench.ours(10_000),
+        lambda: bench.ours(10_000, "nothing_async"),
+        lambda: bench.peer("pydantic_evals", 10_000),
+    )
+    once = bench.peer("inspect", 10_000) if slow_inspect else "not run"
+    for name, ours in (("10,000 cases", medium), ("10,000 cases, `async def`", awaited)):
+        ratio = ours.seconds / evals.seconds
+        result = _judged(f"{ratio:.2f}", ratio <= 0.5 and ours.megabytes <= evals.megabytes)
+        yield name, ours, evals, once, "at most 0.5 of its time, no more memory", result
+
+    [ours] = in_turn(min(rounds, 3), lambda: bench.ours(100_000))
+    ratio = ours.seconds / medium.seconds
+    result = _judged(f"{ratio:.1f} times", ratio <= 11 and ours.megabytes < 600)
+    yield "100,000 cases", ours, "", "", "at most 11 times our 10,000, under 600 MB", result
+
+    phases = []
+
+    def waiting() -> Timing:
+        timing = bench.ours(1000, "waiting")
+        phases.append(json.loads(timing.output)["seconds"])
+        return timing
+
+    ours, evals, inspect = in_turn(
+        min(rounds, 3),
+        waiting,
+        lambda: bench.peer("pydantic_evals", 1000, 0.1),
+        lambda: bench.peer("inspect", 1000, 0.1),
+    )
+    result = _judged(f"{median(phases):.2f} s", median(phases) <= 1.76)
+    yield "1,000 cases of 100 ms", ours, evals, inspect, "run phase within 10% of the ideal 1.6 s", result
+
+    ours, inspect = in_turn(rounds, *helps)
+    ratio = ours.seconds / inspect.seconds
+    yield "`--help`", ours, "", inspect, "under 0.1 of Inspect's time", _judged(f"{ratio:.2f}", ratio < 0.1)
+
+    bench.ours(100_000, "changed")
+    command = BLINDMARK, "diff", "nothing", "changed", "--json"
+    [ours] = in_turn(min(rounds, 3), lambda: bench.timed(*command, folder=bench.project(100_000)))
+    if (changed := len(json.loads(ours.output)["cases"])) != 998:
+        raise SystemExit(f"the diff found {changed} changed cases, of 998")
+    yield "Diff of 100,000 cases, 1% changed", ours, "", "", "under 10 s", _judged("", ours.seconds < 10)
+
+
+def _judged(figure: str, met: bool) -> str:
+    return f"{figure}, {'met' if met else '**missed**'}".removeprefix(", ")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--peers", type=Path, required=True, help="a venv with pydantic-evals and inspect-ai")
+    parser.add_argument("--rounds", type=int, default=5, help="how many timings each median is of")
+    parser.add_argument("--quick", action="store_true", help="leave out Inspect at 10,000 cases, which takes minutes")
+    given = parser.parse_args()
+    with tempfile.TemporaryDirectory() as home:
+        bench, load = Bench(Path(home), given.peers.absolute()), os.getloadavg()[0]
+        print("| Measure | blindmark | pydantic-evals | Inspect | Target | Result |\n|---|---|---|---|---|---|")
+        for row in rows(bench, given.rounds, not given.quick):
+            print(f"| {' | '.join(map(str, row))} |", flush=True)
+        script = "from importlib.metadata import version as v; print(v('pydantic-evals'), v('inspect-ai'))"
+        evals, inspect = bench.timed(bench.peers / "bin" / "python", "-c", script).output.split()
+    print(
+        f"\n{platform.system()} on {os.cpu_count()} cores, Python {platform.python_version()}, pydantic-evals {evals}, "
+        f"Inspect {inspect}. Load average at the start: {load:.1f}."
+    )
+
+
+if __name__ == "__main__":
+    main()
