@@ -171,3 +171,8 @@ leaves = texts | st.integers(-(10**9), 10**9) | st.booleans() | st.floats(allow_
 )
 def test_written_toml_reads_back_equal(data):
     assert tomllib.loads(to_toml(data)) == data
+
+
+def test_a_mistyped_setting_does_not_echo_its_secret(project):
+    found = problems(project.catalogue().spec('[pipeline]\nadapter = "command"\ncommand = "tool --token abcdef123"'))
+    assert ("Give a list" in found[0], "abcdef123" in found[0]) == (True, False)

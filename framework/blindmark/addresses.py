@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 MAX_ADDRESS_CHARS = 16_000
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
 _ENCODED = re.compile(r"https?%(?:25)*3a", re.IGNORECASE)
+# Most addresses are so plain that the full parser would change nothing.
+_SIMPLE = re.compile(r"https?://((?!.*xn--)[a-z0-9-]+(?:\.[a-z0-9-]+)*\.[a-z]+)(/[A-Za-z0-9/_-]*)")
 _CLOSING = ".,;:!?'*"
 _START = r"(?<![\w@.+-])(?:[a-z][a-z0-9+.-]{0,20}://|www\.|[\w-]+(?:\.[\w-]+)*\.[^\W\d_]{2,}(?::\d+)?/)"
 _LINK = re.compile(rf"{_START}(?:(?![,;|]{_START}|\]\()[^\s<>\"`])*", re.IGNORECASE)
@@ -84,6 +86,8 @@ class URL(NamedTuple):
 
 
 def _parse(text: str) -> URL | None:
+    if simple := _SIMPLE.fullmatch(text):
+        return URL(simple[1], "", simple[2], "")
     text = text.strip()
     while _ENCODED.match(text):
         text = unquote(text)

@@ -88,12 +88,12 @@ class Hider:
         kinds = kinds_of(self._sample.notation.applied_to(self._spec), admitted=True)
         for case in self._sample.cases:
             kind = kinds[case.field]
-            if (held := kind.reading(case.held)) is None:
+            name, visible = self._sample.records[case.record].name, self.visible(case)
+            if not (visible or _could_state(kind, name)) or (held := kind.reading(case.held)) is None:
                 continue
-            name = self._sample.records[case.record].name
             if _stated(kind, held, name):
                 yield f'{case.id}: the record\'s name, "{clip(name)}", states the hidden value'
-            for other, value in self.visible(case).items():
+            for other, value in visible.items():
                 parts = {(other, as_given(value)): value} | {
                     (label, str(part)): part for label, part in leaves(value, other)
                 }
@@ -113,10 +113,15 @@ def _links(value: Any) -> list[str]:
     return [link for _, part in leaves(value) if isinstance(part, str) for link in links_in(part)]
 
 
+def _could_state(kind: Kind, text: str) -> bool:
+    """A quick look, which spares most texts the reader."""
+    return not (isinstance(kind, Quantity) and kind.unit) or bool(_at_word_start(kind.units.pattern).search(text))
+
+
 def _stated(kind: Kind, held: Any, text: str) -> bool:
     if isinstance(kind, Quantity) and kind.unit:
         # A bare number in a name is the model's.
-        amounts = kind.amounts_in(text, bare=False) if _at_word_start(kind.units.pattern).search(text) else []
+        amounts = kind.amounts_in(text, bare=False) if _could_state(kind, text) else []
         return any(kind.agrees(held, amount) for amount in amounts)
     return kind.declared.type.kind != "boolean" and kind.states(text, held)
 

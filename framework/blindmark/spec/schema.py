@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
+from blindmark.environment import mask
 from blindmark.errors import SettingError, clip, suggest
 from blindmark.models.spec import REMOVABLE, Spec
 from blindmark.protocol import Answer, Task
@@ -72,7 +73,7 @@ def _explain(error: Any) -> Iterator[tuple[SettingError, tuple[str | int, ...]]]
         yield from _explain(each)
     if not inner:
         wanted = " or ".join(dict.fromkeys(_wanted(each) for each in error.context or [error]))
-        given = clip(json.dumps(error.instance, ensure_ascii=False))
+        given = clip(json.dumps(mask(error.instance, str(path[-1]) if path else ""), ensure_ascii=False))
         close = suggest(error.instance, map(str, error.validator_value)) if error.validator == "enum" else ""
         about = error.schema.get("description") or _EXAMPLES.get(path[0] if len(path) == 2 else "", "")
         fix = close if close.startswith("Did") else f"Give {wanted}. {about}".strip()
