@@ -10,6 +10,10 @@ from collections.abc import Iterator
 from contextlib import closing
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from blindmark.adapter import Backend, Found
 from blindmark.addresses import Addresses
@@ -45,6 +49,11 @@ def _storable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
+def _spaced(text: str) -> str:
+    """A text in which the index finds the words that `_TERMS` finds. This takes half the time of listing them."""
+    return " ".join(re.split(r"(\d+)", re.sub(r"[^\x00-\x7f\w]", " ", text)))
+
+
 class Corpus(Backend):
     def __init__(self, web: WebSpec, addresses: Addresses, environment: Environment) -> None:
         source, self._addresses = Path(web.corpus or ""), addresses
@@ -56,7 +65,7 @@ class Corpus(Backend):
             self._build(source)
         self._connection = sqlite3.connect(f"{self._index.as_uri()}?immutable=1", uri=True, check_same_thread=False)
         self._lock = threading.Lock()
-        self._ranked = lru_cache(maxsize=2048)(self._rank)
+        self._scores = lru_cache(maxsize=256)(self._score)
         self._page = lru_cache(maxsize=2048)(self._read)
 
     def _build(self, source: Path) -> None:
@@ -82,23 +91,32 @@ class Corpus(Backend):
     def _insert(self, database: sqlite3.Connection, number: int, page: Page) -> None:
         row = number, *map(_storable, (page.url, page.title, page.text)), json.dumps(page.aliases)
         database.execute("INSERT INTO pages (rowid, url, title, text, aliases) VALUES (?, ?, ?, ?, ?)", row)
-        terms = (" ".join(_TERMS.findall(text)) for text in (page.title, page.text))
-        database.execute("INSERT INTO terms (rowid, title, text) VALUES (?, ?, ?)", (number, *terms))
+        terms = number, _spaced(page.title), _spaced(page.text)
+        database.execute("INSERT INTO terms (rowid, title, text) VALUES (?, ?, ?)", terms)
         addresses = {(self._address(url), number) for url in (page.url, *page.aliases)}
         database.executemany("INSERT INTO addresses VALUES (?, ?)", addresses)
 
     def _address(self, url: str) -> str:
         return _storable(str(self._addresses.of(url) or url))
 
-    def _select(self, query: str, *arguments: object) -> list[tuple[str, ...]]:
+    def _select(self, query: str, *arguments: object) -> list[tuple[Any, ...]]:
         with self._lock:
             return self._connection.execute(query, arguments).fetchall()
 
-    def _rank(self, match: str) -> list[str]:
-        query = "SELECT rowid FROM terms WHERE terms MATCH ? ORDER BY bm25(terms, 10, 1), rowid LIMIT ?"
-        return [number for (number,) in self._select(query, match, MAX_RANKED)]
+    def _score(self, phrase: str) -> NDArray[np.void]:
+        rows = self._select("SELECT rowid, bm25(terms, 10, 1) FROM terms WHERE terms MATCH ?", phrase)
+        return np.array(rows, dtype=[("page", np.int64), ("score", np.float64)])
 
-    def _read(self, number: str) -> Page:
+    def _ranked(self, phrases: list[str]) -> Iterator[int]:
+        """The pages with all the phrases, best first, and then those with any."""
+        # BM25 is a sum over phrases, so a brand or label that many queries share is scored once.
+        matches = np.concatenate([self._scores(phrase) for phrase in phrases])
+        counts, scores = np.bincount(matches["page"]), np.bincount(matches["page"], matches["score"])
+        for least in (len(phrases), 1):
+            pages = np.flatnonzero(counts >= least)
+            yield from pages[np.argsort(scores[pages], kind="stable")[:MAX_RANKED]].tolist()
+
+    def _read(self, number: int) -> Page:
         [(url, title, text, aliases)] = self._select("SELECT * FROM pages WHERE rowid = ?", number)
         return Page(url=url, title=title, text=text, aliases=json.loads(aliases))
 
@@ -107,13 +125,12 @@ class Corpus(Backend):
         words = [parts for word in query.split()[:MAX_QUERY_WORDS] if (parts := _TERMS.findall(word))]
         phrases = [f'"{" ".join(terms)}"' for terms in words]
         terms = {term.lower() for each in words for term in each}
-        given: set[str] = set()
-        for match in dict.fromkeys((" AND ".join(phrases), " OR ".join(phrases))) if phrases else ():
-            for number in self._ranked(match):
-                if number not in given:
-                    given.add(number)
-                    page = self._page(number)
-                    yield Found(Hit(url=page.url, title=page.title, content=_snippet(page.text, terms)), page)
+        given: set[int] = set()
+        for number in self._ranked(phrases) if phrases else ():
+            if number not in given:
+                given.add(number)
+                page = self._page(number)
+                yield Found(Hit(url=page.url, title=page.title, content=_snippet(page.text, terms)), page)
 
     def fetch(self, url: str, misses: list[str]) -> Page | None:
         pages = [
@@ -137,4 +154,8 @@ def _snippet(text: str, terms: set[str]) -> str:
     snippet = text[start : start + SNIPPET_CHARS]
     # A cut in the middle of a word could make another number of it.
     snippet = snippet if start == 0 or text[start - 1].isspace() else snippet.partition(" ")[2]
-    return snippet if start + SNIPPET_CHARS >= len(text) else re.sub(r"\S*\Z", "", snippet).rstrip()
+    return snippet if start + SNIPPET_CHARS >= len(text) else _without_last_word(snippet)
+
+
+def _without_last_word(text: str) -> str:
+    return text.rstrip() if text[-1:].isspace() else "".join(text.rsplit(maxsplit=1)[:-1])

@@ -29,9 +29,10 @@ def quoted_in(quote: str, text: str) -> list[str]:
 
     The match is exact but for white space and case, and takes numbers whole: "71 g" is not in "771 g".
     """
-    wanted, text = "".join(quote.split()), re.sub(r"\s+", lambda gap: "\n" if "\n" in gap[0] else " ", text)
+    wanted = "".join(quote.split())
     if not wanted or wanted.lower() not in "".join(text.lower().split()):
         return []
+    text = re.sub(r"\s+", lambda gap: "\n" if "\n" in gap[0] else " ", text)
     start = r"(?<!\d)(?<!\d[.,])" if wanted[0].isdigit() else ""
     end = r"(?![.,]?\d)" if wanted[-1].isdigit() else ""
     places = []

@@ -22,6 +22,9 @@ def _name_patterns(name: str) -> list[re.Pattern[str]]:
 
 
 def names(text: str, name: str) -> bool:
+    # Most pages lack the model's number, which is far quicker to see.
+    if not all(number in text for number in re.findall(r"\d+", name)):
+        return False
     return all(pattern.search(text) for pattern in _name_patterns(name))
 
 
