@@ -1,17 +1,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PEERS := .bench/peers
+INSTALL := install --quiet --disable-pip-version-check --no-compile
+
+# Modules are compiled on first import and kept: the tests start hundreds of processes.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint generated bench
 
 .venv/.installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	$(BIN)/pip $(INSTALL) --editable .
 	touch $@
 
-.venv/.installed-dev: .venv/.installed
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[dev]"
-	touch $@
+.venv/.installed-dev: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip $(INSTALL) --editable ".[dev]"
+	touch $@ .venv/.installed
 
 # Five rounds on invented data, their diff, and a report of the last.
 demo: .venv/.installed
