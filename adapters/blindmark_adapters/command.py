@@ -13,7 +13,7 @@ from blindmark.errors import SettingError, clip
 from blindmark.mapping import Translator
 from blindmark.protocol import MAX_ANSWER_BYTES, Task
 from blindmark.runner.replies import checked
-from blindmark_adapters.process import Exited, LineProcess
+from blindmark_adapters.process import Exited, LineProcess, ProcessWorker
 
 
 class CommandAdapter(Adapter):
@@ -34,12 +34,12 @@ class CommandAdapter(Adapter):
         return _Command(self.setup)
 
 
-class _Command(Worker):
+class _Command(ProcessWorker):
     def __init__(self, setup: Setup) -> None:
         pipeline = setup.pipeline
         # Without this, a Python script's answers would sit in its buffer until the timeout.
         env = {"PYTHONUNBUFFERED": "1"} | pipeline.env
-        self._process = LineProcess(pipeline.command or [], pipeline.folder, env)
+        super().__init__(LineProcess(pipeline.command or [], pipeline.folder, env))
         self._per_case, self._translator = pipeline.per_case, Translator(pipeline)
         self._statuses = setup.statuses
         self._previous: str | None = None
@@ -101,15 +101,6 @@ class _Command(Worker):
         if self._previous not in (None, task.case) and answer.get("case") == self._previous:
             return False
         return not reply or bool(answer.keys() & {"status", "value", "case"})
-
-    def abort(self) -> None:
-        self._process.abort()
-
-    def last_words(self) -> str:
-        return self._process.last_words()
-
-    def close(self) -> None:
-        self._process.close()
 
 
 def _object(text: bytes | bytearray) -> dict[str, Any] | None:

@@ -8,7 +8,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import suppress
 
-from blindmark.adapter import Oversized, PipelineFailure
+from blindmark.adapter import Oversized, PipelineFailure, Worker
 from blindmark.errors import clip
 from blindmark.protocol import MAX_ANSWER_BYTES
 
@@ -153,3 +153,19 @@ class LineProcess:
                 self._process.stdin.close()
                 self._process.wait(_EXIT_SECONDS)
         self.kill()
+
+
+class ProcessWorker(Worker):
+    """A worker whose pipeline runs in a process of its own."""
+
+    def __init__(self, process: LineProcess) -> None:
+        self._process = process
+
+    def abort(self) -> None:
+        self._process.abort()
+
+    def last_words(self) -> str:
+        return self._process.last_words()
+
+    def close(self) -> None:
+        self._process.close()

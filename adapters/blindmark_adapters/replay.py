@@ -1,6 +1,5 @@
 """The `replay` adapter: answers that were recorded earlier."""
 
-import json
 import logging
 from contextlib import suppress
 from math import isfinite
@@ -13,6 +12,7 @@ from blindmark.files.rows import Layout, Row, read_rows, split_unit
 from blindmark.mapping import Translator, pick
 from blindmark.models.pipeline import Reply
 from blindmark.names import fold
+from blindmark.nested import decoded
 from blindmark.protocol import Task
 
 log = logging.getLogger("blindmark")
@@ -88,7 +88,7 @@ class ReplayAdapter(Adapter, Worker):
         return None
 
     def _answer(self, row: Row) -> dict[str, Any]:
-        cells = {name: _unpacked(cell) for name, cell in row.cells.items()}
+        cells = {name: decoded(cell) for name, cell in row.cells.items()}
         for header in list(cells):
             name, unit = split_unit(header)
             if unit and fold(name) in map(fold, self._names("value")):
@@ -130,11 +130,3 @@ class ReplayAdapter(Adapter, Worker):
         if (answer := self._answers.get((task.case, task.repeat))) is None:
             raise PipelineFailure("no answer was recorded for this case")
         return answer
-
-
-def _unpacked(cell: Any) -> Any:
-    """A list or an object that was written into a table's cell."""
-    with suppress(ValueError, RecursionError):
-        if isinstance(cell, str) and cell.startswith(("[", "{")):
-            return json.loads(cell)
-    return cell

@@ -14,7 +14,8 @@ from blindmark.blindfold.guard import Withholding
 from blindmark.errors import clip, some
 from blindmark.files.rows import split_unit
 from blindmark.models.spec import Spec
-from blindmark.names import fold, leaves
+from blindmark.names import fold
+from blindmark.nested import leaves
 from blindmark.protocol import TaskField, TaskRecord
 from blindmark.sampling.sample import Sample
 from blindmark.values.kind import Kind, as_given

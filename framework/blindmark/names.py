@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
 from functools import lru_cache
 
 
@@ -10,18 +9,6 @@ from functools import lru_cache
 def fold(name: str) -> str:
     """A column, field or status name without its case, spaces, hyphens, underscores and closing mark."""
     return re.sub(r"[\s_\-\ufeff\u200b]+", "", unicodedata.normalize("NFKC", name)).casefold().rstrip(".:")
-
-
-def leaves(data: object, label: str = "") -> Iterator[tuple[str, object]]:
-    """Each single value inside JSON data, named by the keys that lead to it."""
-    if isinstance(data, dict):
-        for key, item in data.items():
-            yield from leaves(item, f"{label} {key}".strip())
-    elif isinstance(data, list):
-        for item in data:
-            yield from leaves(item, label)
-    else:
-        yield label, data
 
 
 def quoted_in(quote: str, text: str) -> list[str]:

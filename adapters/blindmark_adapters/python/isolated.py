@@ -4,14 +4,14 @@ import json
 import sys
 from typing import Any
 
-from blindmark.adapter import PipelineFailure, Worker
+from blindmark.adapter import PipelineFailure
 from blindmark.protocol import Task, TransportError
-from blindmark_adapters.process import LineProcess
+from blindmark_adapters.process import LineProcess, ProcessWorker
 
 
-class Isolated(Worker):
+class Isolated(ProcessWorker):
     def __init__(self, target: str, folder: str) -> None:
-        self._process = LineProcess([sys.executable, "-P", "-m", f"{__package__}.child", target, folder], None, {})
+        super().__init__(LineProcess([sys.executable, "-P", "-m", f"{__package__}.child", target, folder], None, {}))
 
     def prepare(self) -> None:
         if not self._process.running:
@@ -34,12 +34,3 @@ class Isolated(Worker):
         if ending != "reply":
             raise PipelineFailure(detail)
         return detail
-
-    def abort(self) -> None:
-        self._process.abort()
-
-    def last_words(self) -> str:
-        return self._process.last_words()
-
-    def close(self) -> None:
-        self._process.close()

@@ -1,6 +1,5 @@
 """The catalogue's records and the research log's entries, from the user's files."""
 
-import json
 import logging
 import re
 from collections.abc import Iterator
@@ -14,7 +13,8 @@ from blindmark.errors import BlindmarkError, Problem, at, clip, some, suggest
 from blindmark.files.dates import AmbiguousDate, latest_day, read_date
 from blindmark.files.rows import Layout, Row, read_rows, split_unit
 from blindmark.models.spec import KeySpec, Spec
-from blindmark.names import fold, leaves
+from blindmark.names import fold
+from blindmark.nested import decoded, leaves
 from blindmark.values.kind import Kind, as_given
 from blindmark.values.quantity import Quantity
 
@@ -87,7 +87,7 @@ class Inputs:
 
     def _record(self, row: Row, columns: "_Columns") -> Record:
         known, values = columns.sort(row.cells)
-        nested = _decoded(known.pop("values", ({}, None))[0])
+        nested = decoded(known.pop("values", ({}, None))[0])
         if not isinstance(nested, dict):
             raise _BadCell("`values` is not an object", 'Write it like {"weight": "771 g"}.')
         fields, others = columns.sort(nested, only=self._kinds)
@@ -217,18 +217,10 @@ def _text(cell: Any, column: str) -> str:
     return "" if cell is None else str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
 
 
-def _decoded(cell: Any) -> Any:
-    """A cell that holds JSON, as a table made from JSON Lines has."""
-    try:
-        return json.loads(cell) if isinstance(cell, str) and cell.startswith(("{", "[")) else cell
-    except (ValueError, RecursionError):
-        return cell
-
-
 def _urls(cell: Any) -> list[str]:
     """Every address in a cell, which may also hold remarks."""
     urls: list[str] = []
-    for text in (str(part).strip() for _, part in leaves(_decoded(cell))):
+    for text in (str(part).strip() for _, part in leaves(decoded(cell))):
         links = links_in(text)
         # A file's name may have spaces: https://maker.example/data sheet.pdf
         whole = len(links) == 1 and text.startswith(links[0]) and re.fullmatch(r"\S+ [\w .-]*\.[a-z]{3,4}", text)

@@ -3,13 +3,12 @@
 import re
 from math import ceil
 from pathlib import Path
-from typing import Any
 
 from blindmark.comparison.diff import Diff
 from blindmark.comparison.history import History, history_of
 from blindmark.comparison.pairing import diff_of
 from blindmark.errors import BlindmarkError
-from blindmark.models.base import Model, share
+from blindmark.models.base import Result, share
 from blindmark.sampling.freeze import frozen_sample
 from blindmark.spec.load import load_spec
 from blindmark.statistics.planning import values_needed
@@ -27,7 +26,7 @@ def history(spec: str | Path) -> History:
     return history_of(spec_file.runs_path, sample, spec_file.sample_path) if sample else History(rounds=[])
 
 
-class Plan(Model):
+class Plan(Result):
     error_rate: float
     wrong: int
     independent: int
@@ -37,9 +36,6 @@ class Plan(Model):
     """Written values that it needs, given that a record's values fail together."""
     hidden: int
     """Values to hide, given the share that gets written."""
-
-    def to_json(self) -> dict[str, Any]:
-        return self.model_dump(mode="json")
 
 
 def _rate(given: str | float, name: str) -> float:

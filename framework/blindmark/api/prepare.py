@@ -11,7 +11,7 @@ from blindmark.errors import BlindmarkError, at, clip, counted, suggest
 from blindmark.files.disk import write_whole
 from blindmark.files.rows import split_unit
 from blindmark.hiding import Hider
-from blindmark.models.base import Model
+from blindmark.models.base import Result
 from blindmark.models.rules import FieldSpec
 from blindmark.names import fold
 from blindmark.runs.probe import Probe, send_probe
@@ -122,7 +122,7 @@ def check(spec: str | Path, *, probe: bool = False) -> Check:
     return Check(spec_file.path, admitted, sample, frozen is not None, warnings, sent)
 
 
-class Explanation(Model):
+class Explanation(Result):
     field: str
     held: str
     """The held value's reading."""
@@ -133,9 +133,6 @@ class Explanation(Model):
     allowed: str
     rule: str
     agrees: bool
-
-    def to_json(self) -> dict[str, Any]:
-        return self.model_dump(mode="json")
 
 
 def explain(spec: str | Path, field: str, held: Any, value: Any) -> Explanation:

@@ -94,13 +94,13 @@ def rule(
     verdict = _ruled_on(scored, case, repeat, correcting=decision == "key_wrong")
     cited = {}
     if corrected is not None:
+        kind = scored.scorer.held_kinds[verdict.case.field]
         try:
-            reading = scored.scorer.held_kinds[verdict.case.field].read(corrected)
+            reading = kind.read(corrected)
         except Unreadable as fault:
             cause = f'"{clip(as_given(corrected))}" can\'t be read ({fault})'
             raise BlindmarkError("--corrected", cause, "Give one value of the field's type.") from None
         # With its unit, so that whoever reads the ruling sees how a bare number was taken.
-        kind = scored.scorer.held_kinds[verdict.case.field]
         if kind.unit and kind.reading(kind.show(reading)) == reading:
             corrected = kind.show(reading)
         # The answer's page is evidence for the correction only if it says the same.

@@ -7,7 +7,8 @@ from blindmark.addresses import links_in
 from blindmark.blindfold.gateway import CaseWeb
 from blindmark.blindfold.guard import Guard
 from blindmark.models.base import share
-from blindmark.names import leaves, quoted_in
+from blindmark.names import quoted_in
+from blindmark.nested import leaves
 from blindmark.protocol import Page
 
 

@@ -64,11 +64,3 @@ def report_failure(error: BlindmarkError, *, as_json: bool) -> None:
     if as_json:
         emit(True, {"errors": [vars(problem) for problem in error.problems]}, ())
     print(inert(error, keep="\n"), file=sys.stderr)
-
-
-def typed_value(text: str) -> Any:
-    """A value from the command line, which may be a JSON object or list."""
-    try:
-        return json.loads(text) if text.startswith(("{", "[")) else text
-    except (ValueError, RecursionError):
-        return text

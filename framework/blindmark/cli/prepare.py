@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import blindmark
-from blindmark.cli.output import Json, SpecPath, emit, results, typed_value, write
+from blindmark.cli.output import Json, SpecPath, emit, results, write
 from blindmark.errors import at, clip, counted
+from blindmark.nested import decoded
 from blindmark.reporting.blocks import Line, Section, Table
 
 if TYPE_CHECKING:
@@ -123,7 +124,7 @@ def try_value(
     as_json: Json = False,
 ) -> None:
     """Explain one verdict: both readings, the allowed band and the rule."""
-    found = blindmark.explain(spec, field, typed_value(held), typed_value(value))
+    found = blindmark.explain(spec, field, decoded(held), decoded(value))
     rows = [
         ["held", f"{clip(held)} reads as {found.held}"],
         ["answer", clip(value) + (f" can't be read ({found.why})" if found.why else f" reads as {found.value}")],

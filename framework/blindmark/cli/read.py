@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import blindmark
-from blindmark.cli.output import Json, Rules, RunName, emit, log, typed_value, write
+from blindmark.cli.output import Json, Rules, RunName, emit, log, write
 from blindmark.errors import BlindmarkError, at
+from blindmark.nested import decoded
 from blindmark.reporting.blocks import Line
 
 if TYPE_CHECKING:
@@ -60,7 +61,7 @@ def review(
             raise BlindmarkError(
                 "review", "a ruling needs a case", "Write: review RUN CASE --ruling NAME --reason TEXT"
             )
-        value = None if corrected is None else typed_value(corrected)
+        value = None if corrected is None else decoded(corrected)
         made = blindmark.rule(
             run, case, ruling or "key_wrong", reason=reason, corrected=value, author=author, repeat=repeat
         )

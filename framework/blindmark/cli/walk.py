@@ -6,8 +6,8 @@ from rich.console import Console
 from rich.table import Table
 
 import blindmark
-from blindmark.cli.output import typed_value
 from blindmark.errors import BlindmarkError, clip, counted
+from blindmark.nested import decoded
 from blindmark.reporting.blocks import inert
 from blindmark.summary.cases import CaseResult
 from blindmark.values.kind import as_given
@@ -40,7 +40,7 @@ def _rule_on(console: Console, run: Path, case: CaseResult, author: str | None) 
         corrected = None
         if letter == "k":
             typed = input(f"Corrected value [{inert(clip(as_given(case.value)))}]: ").strip()
-            corrected = typed_value(typed) if typed else case.value
+            corrected = decoded(typed) if typed else case.value
         try:
             reason = input("Reason: ")
             blindmark.rule(

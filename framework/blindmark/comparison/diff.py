@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from blindmark.comparison.specs import SpecChange
 from blindmark.errors import BlindmarkError, at, counted
-from blindmark.models.base import Model
+from blindmark.models.base import Model, Result
 from blindmark.protocol import ERROR, LEAKED
 from blindmark.scoring.merit import direction, headline, merits
 from blindmark.scoring.scored import Scored
@@ -65,7 +65,7 @@ class MetricChange(Model):
     """The p of that rest."""
 
 
-class Diff(Model):
+class Diff(Result):
     old: Compared
     new: Compared
     spec: list[SpecChange]
@@ -94,9 +94,6 @@ class Diff(Model):
             if not (beyond_noise and metric and metric.p is not None and metric.p >= ALPHA):
                 found.append(f"{name} got worse" if metric else f"more cases ended as {name}")
         return found
-
-    def to_json(self) -> dict[str, Any]:
-        return self.model_dump(mode="json")
 
 
 def _shared(old: Scored, new: Scored, common: bool) -> set[str] | None:

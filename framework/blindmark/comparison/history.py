@@ -1,10 +1,9 @@
 """The rounds on one sample."""
 
 from pathlib import Path
-from typing import Any
 
 from blindmark.errors import BlindmarkError, counted
-from blindmark.models.base import Model
+from blindmark.models.base import Model, Result
 from blindmark.runs.finding import listed
 from blindmark.runs.folder import read_run
 from blindmark.sampling.sample import Sample
@@ -25,14 +24,11 @@ class Round(Model):
     metrics: dict[str, Figure]
 
 
-class History(Model):
+class History(Result):
     rounds: list[Round]
     """Oldest first, each under the rules that it ran with."""
     headline: list[str] = []
     warnings: list[str] = []
-
-    def to_json(self) -> dict[str, Any]:
-        return self.model_dump(mode="json")
 
 
 def _round(scored: Scored) -> Round:

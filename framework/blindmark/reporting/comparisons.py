@@ -1,19 +1,14 @@
 """Diffs and histories, as documents."""
 
-import json
 from collections.abc import Iterator, Sequence
 
 from blindmark.comparison.diff import CaseChange, Diff
 from blindmark.comparison.history import History, signature_differences
-from blindmark.errors import clip, counted
+from blindmark.errors import counted
 from blindmark.reporting.blocks import Line, Section, Table
-from blindmark.reporting.figures import brief, p_value, with_counts
+from blindmark.reporting.figures import brief, p_value, setting, with_counts
 
 MOST_ROWS = 50
-
-
-def setting(value: object) -> str:
-    return "(not set)" if value is None else clip(json.dumps(value, ensure_ascii=False), 70)
 
 
 def diff_sections(diff: Diff) -> Iterator[Section]:

@@ -1,5 +1,6 @@
 """Figures in words."""
 
+import json
 from collections.abc import Mapping
 
 from blindmark.errors import clip
@@ -32,3 +33,7 @@ def tallied(counts: Mapping[str, float]) -> str:
 
 def brief(value: object) -> str:
     return clip(as_given(value), 40)
+
+
+def setting(value: object, most: int = 70) -> str:
+    return "(not set)" if value is None else clip(json.dumps(value, ensure_ascii=False), most)

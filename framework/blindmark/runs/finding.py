@@ -84,7 +84,8 @@ def find_run(name: str | Path, beside: Iterable[SpecFile] = ()) -> Path:
     spec, marked, label = str(name).partition(".toml@")
     label = label if marked else str(name)
     homes = {each.runs_path for each in ([load_spec(spec + ".toml")] if marked else beside)}
-    if not homes and (here := Path.cwd()):
+    if not homes:
+        here = Path.cwd()
         homes = {here / "runs"} if (here / "runs").is_dir() else {*here.glob("*/runs"), *here.glob("*/*/runs")}
     runs = listed(*homes)
     named = [each for each in runs if label in (LATEST, each.manifest.label, each.path.name)]

@@ -58,7 +58,7 @@ def sweep(scored: Scored, name: str) -> list[Step]:
     def under(margin: Margin, verdict: Verdict) -> Verdict:
         if verdict.case.field not in kinds or verdict.reading is None or verdict.reading == verdict.held:
             return verdict
-        return scored.scorer.overruled(verdict, abs(verdict.reading - verdict.held) <= margin.around(verdict.held))
+        return scored.scorer.overruled(verdict, margin.allows(verdict.held, verdict.reading))
 
     steps = []
     for margin in margins:

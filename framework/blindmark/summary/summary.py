@@ -8,7 +8,7 @@ from typing import Any, get_args
 from blindmark.addresses import links_in
 from blindmark.errors import clip, counted, some
 from blindmark.hiding import Hider
-from blindmark.models.base import Model
+from blindmark.models.base import Model, Result
 from blindmark.protocol import AUDITS, ERROR, LEAKED, WRITTEN, Guarding
 from blindmark.scoring.merit import headline
 from blindmark.scoring.scored import Scored
@@ -44,7 +44,7 @@ class Reviewed(Figures):
     rulings: dict[str, int]
 
 
-class Summary(Figures):
+class Summary(Figures, Result):
     run: Path
     label: str | None
     day: str
@@ -78,9 +78,6 @@ class Summary(Figures):
     passed: bool
     notes: list[str]
     warnings: list[str]
-
-    def to_json(self) -> dict[str, Any]:
-        return self.model_dump(mode="json")
 
 
 def _figures(tally: Tally) -> dict[str, Any]:

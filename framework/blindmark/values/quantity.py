@@ -29,6 +29,7 @@ class Quantity(Kind):
         self.units, self.own_unit = self._units()
         self.unit = self.own_unit.name or None
         self.scanner = Scanner(self.units, declared.rules.words.values(), declared.rules.decimal, declared.name)
+        # The tolerances are themselves read as amounts, which needs a margin first.
         self.margins: tuple[Margin, ...] = (Margin(None, None, None),)
         self.margins = margins(declared, self._size, self._span)
         self._read_text = lru_cache(maxsize=65_536)(self._parse)

@@ -1,6 +1,5 @@
 """Fills a template, and seals the page so that only its own style and script take effect."""
 
-import json
 from base64 import b64encode
 from collections.abc import Iterable
 from hashlib import sha256
@@ -11,8 +10,8 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from blindmark.errors import clip, counted
-from blindmark.reporting.figures import p_value, percent, span, tallied
+from blindmark.errors import counted
+from blindmark.reporting.figures import p_value, percent, setting, span, tallied
 from blindmark.reporting.html.table import MOST_CHARS, CaseTable, packed
 from blindmark.reporting.html.text import Cleaner, words
 from blindmark.version import __version__
@@ -33,7 +32,7 @@ def _points(change: float) -> str:
 
 
 def _setting(value: object) -> str:
-    return "(not set)" if value is None else clip(json.dumps(value, ensure_ascii=False), MOST_CHARS)
+    return setting(value, MOST_CHARS)
 
 
 def _hashed(source: str) -> str:
